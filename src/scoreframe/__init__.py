@@ -1,0 +1,1 @@
+"""Exact, fast classifier metrics, computed where the predictions already are."""

@@ -1,0 +1,1 @@
+"""Engines turn rows into sums, and sums into a table function's result."""

@@ -1,0 +1,40 @@
+"""The library's one exception, and the wording of the input rules.
+
+Each rule is a template: `{column}` is the role and name ("label 'y'"), `{value}` what was found.
+"""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """The data or an argument breaks one of the input rules."""
+
+
+NAN = "{column} holds {value}; turn NaN into null to skip those rows"
+BAD_WEIGHT = "{column} holds {value}; weights must be finite and >= 0"
+NOT_WHOLE = "{column} holds {value}; weight_kind='frequency' takes whole numbers"
+NOT_PROBABILITY = (
+    "{column} holds {value}, but log loss, Brier and calibration need probabilities in [0, 1]; "
+    "for other scores, choose metrics= and threshold= to suit them"
+)
+NOT_BINARY = (
+    "{column} holds {value}, but must be Boolean or all 0 and 1; name the positive class with "
+    "positive=, or use sf.multiclass for more than two classes"
+)
+FRACTIONAL = "{column} holds {value}, which is not a hard label; pass threshold= to cut scores"
+THIRD_CLASS = (
+    "{column} may hold the positive class and one other value, but holds {value}; "
+    "correct the values or positive=, or use sf.multiclass for more than two classes"
+)
+NOT_NUMERIC = "{column} has type {value}, but must be numeric or Boolean; cast it"
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a misspelt column or metric, suggesting the nearest name."""
+    by_folded = {option.casefold(): option for option in known}
+    if nearest := get_close_matches(name.casefold(), by_folded, n=1):
+        return InputError(f"no {kind} named {name!r}; did you mean {by_folded[nearest[0]]!r}?")
+    shown = ", ".join(map(repr, list(by_folded.values())[:25]))
+    more = ", ..." if len(by_folded) > 25 else ""
+    return InputError(f"no {kind} named {name!r}; the {kind}s are {shown}{more}")

@@ -1,0 +1,70 @@
+"""The threshold metrics, as fractions of the confusion counts.
+
+Only arithmetic operators appear, so warehouse columns can stand in for Polars expressions. Keeping
+numerator and denominator apart gives one place where undefined becomes null, and lets the
+intervals linearise a metric without restating it.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import polars as pl
+
+Fraction = tuple[Any, Any]
+
+
+class Counts(NamedTuple):
+    """Float columns, whose products cannot overflow as integers' would."""
+
+    tp: Any
+    fp: Any
+    fn: Any
+    tn: Any
+
+    @classmethod
+    def from_columns(cls, pattern: str = "{}") -> "Counts":
+        return cls(*(pl.col(pattern.format(cell)).cast(pl.Float64) for cell in cls._fields))
+
+
+def ratio(numerator: pl.Expr, denominator: pl.Expr) -> pl.Expr:
+    """Null, never NaN, where the metric is undefined."""
+    return numerator / pl.when(denominator != 0).then(denominator)
+
+
+def fbeta(c: Counts, beta: float) -> Fraction:
+    hits = c.tp * (1 + beta**2)
+    return hits, hits + c.fn * beta**2 + c.fp
+
+
+def _balanced_accuracy(c: Counts) -> Fraction:
+    positives, negatives = c.tp + c.fn, c.fp + c.tn
+    return c.tp * negatives + c.tn * positives, positives * negatives * 2
+
+
+def _mcc(c: Counts) -> Fraction:
+    predicted, actual = (c.tp + c.fp) * (c.fn + c.tn), (c.tp + c.fn) * (c.fp + c.tn)
+    return c.tp * c.tn - c.fp * c.fn, (predicted * actual) ** 0.5
+
+
+def _kappa(c: Counts) -> Fraction:
+    chance_disagreement = (c.tp + c.fp) * (c.fp + c.tn) + (c.tp + c.fn) * (c.fn + c.tn)
+    return (c.tp * c.tn - c.fp * c.fn) * 2, chance_disagreement
+
+
+FRACTIONS: dict[str, Callable[[Counts], Fraction]] = {
+    "accuracy": lambda c: (c.tp + c.tn, c.tp + c.tn + c.fp + c.fn),
+    "precision": lambda c: (c.tp, c.tp + c.fp),
+    "recall": lambda c: (c.tp, c.tp + c.fn),
+    "f1": lambda c: fbeta(c, 1.0),
+    "specificity": lambda c: (c.tn, c.tn + c.fp),
+    "npv": lambda c: (c.tn, c.tn + c.fn),
+    "fpr": lambda c: (c.fp, c.tn + c.fp),
+    "fnr": lambda c: (c.fn, c.tp + c.fn),
+    "balanced_accuracy": _balanced_accuracy,
+    "mcc": _mcc,
+    "kappa": _kappa,
+}
+
+
+def rate(metric: str, counts: Counts) -> pl.Expr:
+    return ratio(*FRACTIONS[metric](counts)).alias(metric)
