@@ -1,16 +1,20 @@
-"""The threshold metrics, as fractions of the confusion counts.
+"""Formulas that turn sums into metrics.
 
-Only arithmetic operators appear, so warehouse columns can stand in for Polars expressions. Keeping
+The threshold metrics are fractions of the confusion counts.
+Only arithmetic operators appear in them, so warehouse columns can stand in for Polars expressions. Keeping
 numerator and denominator apart gives one place where undefined becomes null, and lets the
 intervals linearise a metric without restating it.
 """
 
 from collections.abc import Callable
+from functools import reduce
+from operator import add
 from typing import Any, NamedTuple
 
 import polars as pl
 
 Fraction = tuple[Any, Any]
+Sums = Callable[[str], pl.Expr]  # finds a sum by its name
 
 
 class Counts(NamedTuple):
@@ -68,3 +72,27 @@ FRACTIONS: dict[str, Callable[[Counts], Fraction]] = {
 
 def rate(metric: str, counts: Counts) -> pl.Expr:
     return ratio(*FRACTIONS[metric](counts)).alias(metric)
+
+
+def value(metric: str, sums: Sums = pl.col) -> pl.Expr:
+    """Any metric of the catalog, by default from the columns of an engine's table of sums."""
+
+    def mean(term: str, *classes: str) -> pl.Expr:
+        return ratio(sums(f"{term}_sum"), reduce(add, map(sums, classes)))
+
+    if metric in FRACTIONS:
+        return rate(metric, Counts(*(sums(cell).cast(pl.Float64) for cell in Counts._fields)))
+    match metric:
+        case "roc_auc":
+            result: pl.Expr = pl.when(sums("negatives") > 0).then(
+                1 - mean("positive_miss", "positives")
+            )
+        case "average_precision":
+            result = mean("precision", "positives")
+        case "log_loss" | "brier":
+            result = mean(metric, "positives", "negatives")
+        case "balanced_log_loss":
+            result = (mean("positive_loss", "positives") + mean("negative_loss", "negatives")) / 2
+        case _:  # the counts and `ks` need no finishing
+            result = sums(metric)
+    return result.alias(metric)
