@@ -1,0 +1,107 @@
+"""Fixtures that run one test on every engine, and the settings of the whole suite."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from surfaces import Engine, Surface
+
+if (Path(__file__).parent / "warehouses.py").exists():
+    pytest_plugins = ["warehouses"]
+
+ROOT = Path(__file__).resolve().parent.parent
+NO_REFERENCE = "the published predictions are not in ../shared/reference"
+WAREHOUSES = ("postgres", "spark")
+MARKERS = {
+    "warehouses": "run `engine` or `surface` on PostgreSQL and Spark too",
+    "python_only": "leave the SQL macros out of `engine` or `surface`",
+    "postgres": "needs a PostgreSQL server, and is slow",
+    "spark": "needs Spark, and is slow",
+}
+
+settings.register_profile(
+    "quick",
+    max_examples=20,
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.register_profile(
+    "thorough", settings.get_profile("quick"), max_examples=500, derandomize=False
+)
+settings.load_profile("quick")
+
+
+def pytest_configure(config):
+    for name, meaning in MARKERS.items():
+        config.addinivalue_line("markers", f"{name}: {meaning}")
+
+
+def pytest_generate_tests(metafunc):
+    marks = {mark.name for mark in metafunc.definition.iter_markers()}
+    for fixture, names in (
+        ("engine", ["polars", "duckdb", "sql"]),
+        ("surface", ["expression", "aggregate", "polars", "duckdb", "sql"]),
+    ):
+        if fixture not in metafunc.fixturenames:
+            continue
+        if "python_only" in marks:
+            names = [name for name in names if name not in ("aggregate", "sql")]
+        if "warehouses" in marks:
+            names += [pytest.param(name, marks=getattr(pytest.mark, name)) for name in WAREHOUSES]
+        metafunc.parametrize(fixture, names, indirect=True)
+
+
+def _engine(request):
+    name = request.param
+    return Engine(name, request.getfixturevalue(name) if name in WAREHOUSES else None)
+
+
+@pytest.fixture
+def engine(request):
+    """The table functions on Polars, on DuckDB, and as SQL table macros called directly."""
+    return _engine(request)
+
+
+@pytest.fixture
+def surface(request):
+    """One binary metric as an expression, as an aggregate macro, and from each engine."""
+    is_aggregate = request.param in ("expression", "aggregate")
+    return Surface(request.param, None if is_aggregate else _engine(request))
+
+
+@pytest.fixture(scope="session")
+def root():
+    """The checkout."""
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """Other projects' predictions and results, which their licences keep out of this one."""
+    folder = ROOT.parent / "shared" / "reference"
+    if not folder.is_dir():
+        pytest.skip(NO_REFERENCE)
+    return folder
+
+
+def _fail_skip_in_ci(report):
+    """CI installs everything, so a skip there is a test that silently stopped running."""
+    if os.environ.get("CI") == "true" and report.skipped and not hasattr(report, "wasxfail"):
+        reason = report.longrepr[-1]
+        if NO_REFERENCE not in reason:
+            report.outcome = "failed"
+            report.longrepr = f"no test may skip when CI=true. {reason}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _fail_skip_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _fail_skip_in_ci((yield))
