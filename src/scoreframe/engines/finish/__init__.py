@@ -1,0 +1,1 @@
+"""Turn the sums of the Polars and warehouse engines into result tables."""
