@@ -1,0 +1,92 @@
+"""Which types can hold classes, and how classes of different types meet."""
+
+from collections.abc import Iterable, Mapping
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+import polars as pl
+
+from scoreframe.errors import InputError
+
+_BOOLEANS = {"false": False, "true": True, "0": False, "1": True}
+
+
+def class_dtype(columns: Mapping[str, pl.DataType]) -> pl.DataType:
+    """The type in which these columns, each given by role and name, are compared."""
+    typed = {column: dtype for column, dtype in columns.items() if dtype != pl.Null}
+    if not typed:
+        return pl.String()
+    (first, dtype), *_ = typed.items()
+    for column, other in typed.items():
+        if _kind(other) is None:
+            raise InputError(
+                f"{column} has type {other}, but classes are text, whole numbers, Booleans "
+                "or dates; cast it"
+            )
+        if _kind(other) != _kind(dtype):
+            raise InputError(
+                f"{first} holds {_kind(dtype)} but {column} holds {_kind(other)}, "
+                "so no class can match; cast one of them"
+            )
+    if all(other == dtype for other in typed.values()) and not may_be_fractional(dtype):
+        return dtype
+    return _widest(typed.values())
+
+
+def may_be_fractional(dtype: pl.DataType) -> bool:
+    return dtype.is_float() or dtype.is_decimal()
+
+
+def holding(dtype: pl.DataType, classes: Iterable[Any]) -> pl.DataType:
+    """`dtype`, or a wider type if it has no room for some of the classes."""
+    fits = not pl.Series(list(classes), dtype=dtype, strict=False).has_nulls()
+    return dtype if fits else _widest([dtype])
+
+
+def as_classes(values: Iterable[Any], dtype: pl.DataType, argument: str) -> tuple[Any, ...]:
+    """An argument's classes as values of the columns' kind, so that "3" finds the number 3."""
+    classes: dict[Any, None] = {}
+    for value in values:
+        try:
+            converted = _convert(value, dtype)
+        except (ArithmeticError, KeyError, TypeError, ValueError):
+            raise InputError(
+                f"{argument} names the class {value!r}, but the labels have type {dtype}; "
+                "name each class as the labels do"
+            ) from None
+        if converted in classes:
+            raise InputError(f"{argument} names the class {value!r} twice")
+        classes[converted] = None
+    return tuple(classes)
+
+
+def _convert(value: Any, dtype: pl.DataType) -> Any:
+    if value is None:
+        raise ValueError
+    if _kind(dtype) == "text":
+        return str(value)
+    if dtype == pl.Date:
+        return date.fromisoformat(str(value))
+    if dtype == pl.Boolean:
+        return _BOOLEANS[str(value).lower()]
+    number = Decimal(value) if isinstance(value, str) else value
+    if number != int(number):
+        raise ValueError
+    return int(number)
+
+
+def _kind(dtype: pl.DataType) -> str | None:
+    if dtype in (pl.String, pl.Categorical, pl.Enum):
+        return "text"
+    if dtype.is_numeric() or dtype == pl.Boolean:
+        return "numbers"
+    return "dates" if dtype == pl.Date else None
+
+
+def _widest(dtypes: Iterable[pl.DataType]) -> pl.DataType:
+    dtypes = list(dtypes)
+    if _kind(dtypes[0]) == "text":
+        return pl.String()
+    huge = any(dtype in (pl.UInt64, pl.Int128, pl.UInt128) for dtype in dtypes)
+    return pl.Int128() if huge else pl.Int64()
