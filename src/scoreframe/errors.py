@@ -3,6 +3,7 @@
 Each rule is a template: `{column}` is the role and name ("label 'y'"), `{value}` what was found.
 """
 
+import math
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -28,6 +29,12 @@ THIRD_CLASS = (
     "correct the values or positive=, or use sf.multiclass for more than two classes"
 )
 NOT_NUMERIC = "{column} has type {value}, but must be numeric or Boolean; cast it"
+
+
+def shown(value: object) -> str:
+    if isinstance(value, float) and math.isnan(value):
+        return "NaN"
+    return repr(value) if isinstance(value, str) else str(value)
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:

@@ -1,9 +1,9 @@
 """Formulas that turn sums into metrics.
 
-The threshold metrics are fractions of the confusion counts.
-Only arithmetic operators appear in them, so warehouse columns can stand in for Polars expressions. Keeping
-numerator and denominator apart gives one place where undefined becomes null, and lets the
-intervals linearise a metric without restating it.
+The threshold metrics are fractions of the confusion counts. Only arithmetic operators appear in
+them, so warehouse columns can stand in for Polars expressions. Keeping numerator and denominator
+apart gives one place where undefined becomes null, and lets the intervals linearise a metric
+without restating it.
 """
 
 from collections.abc import Callable
@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+EPSILON = 2.220446049250313e-16  # log loss clips here, whatever the column's type
+
 Fraction = tuple[Any, Any]
 Sums = Callable[[str], pl.Expr]  # finds a sum by its name
 
 
 class Counts(NamedTuple):
-    """Float columns, whose products cannot overflow as integers' would."""
-
     tp: Any
     fp: Any
     fn: Any
@@ -27,7 +27,11 @@ class Counts(NamedTuple):
 
     @classmethod
     def from_columns(cls, pattern: str = "{}") -> "Counts":
-        return cls(*(pl.col(pattern.format(cell)).cast(pl.Float64) for cell in cls._fields))
+        return cls(*(pl.col(pattern.format(cell)) for cell in cls._fields)).as_floats()
+
+    def as_floats(self) -> "Counts":
+        """Products of integer counts could overflow."""
+        return Counts(*(cell.cast(pl.Float64) for cell in self))
 
 
 def ratio(numerator: pl.Expr, denominator: pl.Expr) -> pl.Expr:
@@ -70,6 +74,20 @@ FRACTIONS: dict[str, Callable[[Counts], Fraction]] = {
 }
 
 
+def likelihood(chance_of_truth: pl.Expr) -> pl.Expr:
+    """What log loss takes the logarithm of."""
+    return chance_of_truth.clip(EPSILON, 1 - EPSILON)
+
+
+def chance_of_truth(is_positive: pl.Expr, probability: pl.Expr) -> pl.Expr:
+    """The probability given to the true class. `is_positive` is the number 1 or 0."""
+    return (probability - (1 - is_positive)).abs()
+
+
+def squared_error(is_positive: pl.Expr, probability: pl.Expr) -> pl.Expr:
+    return (probability - is_positive) ** 2
+
+
 def rate(metric: str, counts: Counts) -> pl.Expr:
     return ratio(*FRACTIONS[metric](counts)).alias(metric)
 
@@ -81,7 +99,7 @@ def value(metric: str, sums: Sums = pl.col) -> pl.Expr:
         return ratio(sums(f"{term}_sum"), reduce(add, map(sums, classes)))
 
     if metric in FRACTIONS:
-        return rate(metric, Counts(*(sums(cell).cast(pl.Float64) for cell in Counts._fields)))
+        return rate(metric, Counts(*map(sums, Counts._fields)).as_floats())
     match metric:
         case "roc_auc":
             result: pl.Expr = pl.when(sums("negatives") > 0).then(

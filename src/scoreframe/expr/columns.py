@@ -1,0 +1,49 @@
+"""How a column of any allowed type is read as a class, a score or a weight."""
+
+from typing import Any
+
+import polars as pl
+import polars.selectors as cs
+
+from scoreframe.expr import rules
+from scoreframe.expr.rules import Column
+
+IntoColumn = str | pl.Expr
+
+
+def named(column: IntoColumn) -> pl.Expr:
+    """`pl.col` would read `*` and `^x$` as patterns."""
+    return cs.by_name(column).as_expr() if isinstance(column, str) else column
+
+
+def read(title: str, values: pl.Expr, dtype: pl.DataType) -> Column:
+    """A column whose values compare with plain Python numbers or text."""
+    if dtype in (pl.Boolean, pl.Null):
+        values = values.cast(pl.Int8)
+    elif dtype in (pl.Categorical, pl.Enum):
+        values = values.cast(pl.String)
+    return Column(title, values, dtype)
+
+
+def is_positive(column: Column, positive: Any) -> pl.Expr:
+    """`positive` comes from `rules.coded_like`."""
+    if column.dtype == pl.Null or (positive is None and not column.is_number):
+        return column.values.is_null()  # never read: these rows are skipped or are errors
+    return column.values == pl.lit(1 if positive is None else positive)
+
+
+def passes(score: Column, threshold: float) -> pl.Expr:
+    cut = rules.cut_for(score.dtype, threshold)
+    if score.dtype in rules.WIDE_INTEGERS and isinstance(cut, int):
+        return score.values.cast(pl.Int128) >= pl.lit(cut, pl.Int128)
+    return score.values.cast(pl.Float64) >= float(cut)
+
+
+def ordinal(score: Column) -> pl.Expr:
+    """An integer that orders and ties as the score does, with room to negate it and add one."""
+    if not score.dtype.is_float():
+        is_wide = score.dtype in rules.WIDE_INTEGERS or score.dtype.is_decimal()
+        return score.values.to_physical().cast(pl.Int128 if is_wide else pl.Int64)
+    bits = score.values.cast(pl.Float64).reinterpret(dtype=pl.Int64)
+    # Floats are a sign and a magnitude. Negating the magnitude also makes -0.0 equal 0.0.
+    return pl.when(bits < 0).then(-(2**63) - bits).otherwise(bits)

@@ -1,0 +1,145 @@
+"""What every metric expression shares: learn the inputs' types, skip rows, and raise errors."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Literal, NamedTuple
+
+import polars as pl
+
+from scoreframe import errors
+from scoreframe.expr import columns, rules
+from scoreframe.expr.columns import IntoColumn
+from scoreframe.expr.rules import Check, Column
+
+
+class Rows(NamedTuple):
+    used: pl.Expr
+    weight: pl.Expr | None
+
+    def total(self, where: pl.Expr | bool = True) -> pl.Expr:
+        """The number of used rows that meet the condition, or their weight."""
+        if self.weight is None:
+            return (self.used & where).sum().cast(pl.Int64)
+        return pl.when(self.used & where).then(self.weight).sum()
+
+    def sum(self, term: pl.Expr, where: pl.Expr | bool = True) -> pl.Expr:
+        weighted = term if self.weight is None else term * self.weight
+        return pl.when(self.used & where).then(weighted).sum()
+
+    def complaints(self, checks: Iterable[Check]) -> list[pl.Expr]:
+        return [
+            complaint(template, column.title, self._offenders(column, broken))
+            for template, column, broken in checks
+        ]
+
+    def _offenders(self, column: Column, broken: pl.Expr) -> pl.Expr:
+        offenders = pl.when(self.used & broken).then(column.values)
+        if column.is_number:
+            return shown(offenders.max(), column)
+        both = (shown(offenders.min(), column), pl.lit(" and "), shown(offenders.max(), column))
+        return pl.when(both[0] == both[2]).then(both[0]).otherwise(pl.concat_str(both))
+
+
+# Given the inputs and the rows, returns the metric and the complaints that guard it.
+Body = Callable[[Sequence[Column], Rows], tuple[pl.Expr, list[pl.Expr]]]
+
+
+def complaint(template: str, title: str, found: pl.Expr) -> pl.Expr:
+    """An error's text, which is null while `found` is."""
+    before, after = template.split("{value}")
+    opening = "scoreframe: " + before.format(column=title)
+    return pl.concat_str(pl.lit(opening), found, pl.lit(after))
+
+
+def shown(value: pl.Expr, column: Column) -> pl.Expr:
+    text = value.cast(pl.String)
+    return text if column.is_number else pl.format("'{}'", text)
+
+
+def reduce(
+    name: str, inputs: Sequence[tuple[str, IntoColumn]], weight: IntoColumn | None, body: Body
+) -> pl.Expr:
+    """One value named `name`. `body` runs while Polars plans the query, never on data."""
+    roles = [*inputs] if weight is None else [*inputs, ("weight", weight)]
+    titles = [_title(role, column) for role, column in roles]
+
+    def guarded(typed: Sequence[tuple[pl.Expr, pl.DataType]]) -> pl.Expr:
+        found = [columns.read(title, *pair) for title, pair in zip(titles, typed, strict=True)]
+        rows = Rows(pl.all_horizontal(column.values.is_not_null() for column in found), None)
+        checks = []
+        if weight is not None:
+            checks = rules.for_weight(weights := found.pop())
+            as_float = weights.values.cast(pl.Float64)
+            rows = Rows(rows.used & (as_float != 0), as_float)
+        result, complaints = body(found, rows)
+        if not (complaints := [*complaints, *rows.complaints(checks)]):
+            return result
+        # Casting a complaint to a number fails, and Polars' error then shows its text.
+        return pl.when(pl.coalesce(complaints).cast(pl.Int8).is_null()).then(result)
+
+    def plan(typed: Sequence[tuple[pl.Expr, pl.DataType]]) -> pl.Expr:
+        try:
+            return guarded(typed)
+        except errors.InputError as error:
+            raise pl.exceptions.InvalidOperationError(f"scoreframe: {error}") from None
+
+    return pl.pipe_with_dtype([columns.named(column) for _, column in roles], plan).alias(name)
+
+
+def _title(role: str, column: IntoColumn) -> str:
+    if isinstance(column, str):
+        return f"{role} {column!r}"
+    if not isinstance(column, pl.Expr):
+        raise TypeError(
+            f"the {role} must be a column name or a Polars expression, not {type(column).__name__}"
+        )
+    names = column.meta.root_names()
+    return f"{role} {names[0]!r}" if len(names) == 1 else f"the {role}"
+
+
+def binary(
+    name: str,
+    formula: Callable[[pl.Expr, Column, Rows], pl.Expr],
+    reads: Literal["prediction", "score", "probability"],
+    label: IntoColumn,
+    model: IntoColumn,
+    weight: IntoColumn | None,
+    positive: Any,
+) -> pl.Expr:
+    """`formula` gets whether each label is positive, the model's column, and the rows."""
+    is_hard = reads == "prediction"
+
+    def body(inputs: Sequence[Column], rows: Rows) -> tuple[pl.Expr, list[pl.Expr]]:
+        labels, outputs = inputs
+        code = rules.coded_like(labels, positive)
+        checks = rules.for_label(labels, code)
+        if is_hard:
+            rules.require_same_coding(labels, outputs)
+            checks += rules.for_hard_prediction(outputs, code)
+        else:
+            checks += rules.for_score(outputs, is_probability=reads == "probability")
+        complaints = rows.complaints(checks)
+        if code is not None:
+            complaints.append(_third_class(inputs if is_hard else [labels], rows, code))
+        if is_hard:
+            outputs = outputs._replace(values=columns.is_positive(outputs, code))
+        return formula(columns.is_positive(labels, code), outputs, rows), complaints
+
+    role = "prediction" if is_hard else "score"
+    return reduce(name, [("label", label), (role, model)], weight, body)
+
+
+def _third_class(coded: Sequence[Column], rows: Rows, positive: Any) -> pl.Expr:
+    others = [
+        pl.when(rows.used & ~columns.is_positive(column, positive)).then(column.values)
+        for column in coded
+    ]
+    lowest = pl.min_horizontal(other.min() for other in others)
+    highest = pl.max_horizontal(other.max() for other in others)
+    found = pl.concat_str(
+        shown(lowest, coded[0]),
+        pl.lit(" and "),
+        shown(highest, coded[0]),
+        pl.lit(f" besides {errors.shown(positive)}"),
+    )
+    title = " with ".join(column.title for column in coded)
+    return complaint(errors.THIRD_CLASS, title, pl.when(lowest != highest).then(found))

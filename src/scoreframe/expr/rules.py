@@ -1,0 +1,140 @@
+"""The input rules of the binary metrics, as data.
+
+Expressions raise a broken rule from inside the query. Table functions fetch the offending values
+and raise `InputError`. The predicates use only what Narwhals shares with Polars, so warehouses
+apply these same rules.
+"""
+
+import math
+from datetime import date
+from decimal import Decimal
+from numbers import Real
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from scoreframe import errors
+
+TEXT = (pl.String, pl.Categorical, pl.Enum)
+WIDE_INTEGERS = (pl.Int64, pl.UInt64, pl.Int128, pl.UInt128)  # Float64 cannot hold them all
+_BOOLEANS = {"false": "0", "true": "1"}
+
+
+class Column(NamedTuple):
+    title: str  # the role and name that errors show, such as "label 'y'"
+    values: pl.Expr
+    dtype: pl.DataType
+
+    @property
+    def is_number(self) -> bool:
+        return self.dtype.is_numeric() or self.dtype in (pl.Boolean, pl.Null)
+
+    @property
+    def may_be_fractional(self) -> bool:
+        return self.dtype.is_float() or self.dtype.is_decimal()
+
+
+class Check(NamedTuple):
+    """A used row for which `broken` holds is an error."""
+
+    template: str
+    column: Column
+    broken: pl.Expr
+
+
+def require_number(column: Column) -> None:
+    if not column.is_number:
+        raise errors.InputError(errors.NOT_NUMERIC.format(column=column.title, value=column.dtype))
+
+
+def require_threshold(threshold: Any) -> None:
+    if threshold is not None and (not isinstance(threshold, Real) or math.isnan(threshold)):
+        raise errors.InputError(f"threshold is {threshold!r}, but must be a number or None")
+
+
+def require_same_coding(label: Column, prediction: Column) -> None:
+    """Hard predictions can only match labels of their own kind."""
+    kinds = {
+        (column.is_number, column.dtype in TEXT)
+        for column in (label, prediction)
+        if column.dtype != pl.Null
+    }
+    if len(kinds) > 1:
+        raise errors.InputError(
+            f"{prediction.title} has type {prediction.dtype} and {label.title} has type "
+            f"{label.dtype}, but hard predictions must be coded like the label; "
+            "pass threshold= to cut scores"
+        )
+
+
+def no_nan(column: Column) -> list[Check]:
+    return [Check(errors.NAN, column, column.values.is_nan())] if column.dtype.is_float() else []
+
+
+def whole(column: Column, template: str) -> list[Check]:
+    values = column.values
+    return [Check(template, column, values != values.floor())] if column.may_be_fractional else []
+
+
+def for_label(column: Column, positive: Any) -> list[Check]:
+    if positive is not None or column.dtype == pl.Boolean:
+        return no_nan(column)
+    values = column.values
+    broken = (values != 0) & (values != 1) if column.is_number else ~values.is_null()
+    return [*no_nan(column), Check(errors.NOT_BINARY, column, broken)]
+
+
+def for_hard_prediction(column: Column, positive: Any) -> list[Check]:
+    checks, after_nan = for_label(column, positive), len(no_nan(column))
+    return [*checks[:after_nan], *whole(column, errors.FRACTIONAL), *checks[after_nan:]]
+
+
+def for_score(column: Column, *, is_probability: bool) -> list[Check]:
+    require_number(column)
+    if not is_probability or column.dtype == pl.Boolean:
+        return no_nan(column)
+    outside = (column.values < 0) | (column.values > 1)
+    return [*no_nan(column), Check(errors.NOT_PROBABILITY, column, outside)]
+
+
+def for_weight(column: Column, *, is_frequency: bool = False) -> list[Check]:
+    require_number(column)
+    if column.dtype == pl.Boolean:
+        return []
+    broken = column.values < 0
+    if column.dtype.is_float():
+        broken |= ~column.values.is_finite()
+    counts = whole(column, errors.NOT_WHOLE) if is_frequency else []
+    return [*no_nan(column), Check(errors.BAD_WEIGHT, column, broken), *counts]
+
+
+def coded_like(label: Column, positive: Any) -> Any:
+    """`positive` as a value of the label's kind, so that "1" finds 1. Booleans become numbers."""
+    if positive is None or label.dtype == pl.Null:
+        return positive
+    try:
+        if label.dtype in TEXT:
+            return str(positive)
+        if label.dtype == pl.Date:
+            return date.fromisoformat(str(positive))
+        if not label.is_number:
+            return positive
+        number = Decimal(_BOOLEANS.get(str(positive).lower(), str(positive)))
+        if number == int(number):
+            return int(number)
+        return cut_for(label.dtype, float(number)) if label.dtype.is_float() else float(number)
+    except (ArithmeticError, ValueError):
+        raise errors.InputError(
+            f"positive is {positive!r}, but {label.title} has type {label.dtype}; "
+            "write the positive class as the labels do"
+        ) from None
+
+
+def cut_for(dtype: pl.DataType, threshold: float) -> float:
+    """The number that a score of this type must reach, in exact arithmetic, to pass."""
+    if dtype.is_float():
+        rounded: float = pl.Series([float(threshold)]).cast(dtype).item()
+        return rounded
+    if dtype.is_integer() and abs(threshold) < 2**126:
+        return math.ceil(threshold)
+    return float(threshold)
