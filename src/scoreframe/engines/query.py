@@ -7,22 +7,44 @@ from typing import Any, Literal
 import polars as pl
 
 from scoreframe import catalog
+from scoreframe.expr import rules
 
 
 @dataclass(frozen=True)
 class Query:
-    """The columns to read. Engines name the segment keys `key_0`, `key_1`... in their results."""
+    """The columns to read.
 
-    label: str
-    models: tuple[str, ...]
-    by: tuple[str, ...]
-    weight: str | None
-    schema: Mapping[str, pl.DataType]  # every column to read, and no other
-    positive: Any = None  # already of the label's kind: text, number, Boolean or date
+    Engines never see users' names, which may be anything. They call the columns `label`,
+    `weight`, `model_0`, `model_1`... and `key_0`, `key_1`..., in their results too.
+    """
+
+    names: Mapping[str, str]  # the user's name for each
+    dtypes: Mapping[str, pl.DataType]
+    model_role: str  # what errors call a model's column
+    positive: Any = None  # from `rules.coded_like`
 
     @property
     def keys(self) -> tuple[str, ...]:
-        return tuple(f"key_{position}" for position in range(len(self.by)))
+        return tuple(name for name in self.names if name.startswith("key_"))
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return tuple(name for name in self.names if name.startswith("model_"))
+
+    @property
+    def is_weighted(self) -> bool:
+        return "weight" in self.names
+
+    def title(self, column: str) -> str:
+        role = self.model_role if column in self.models else column.partition("_")[0]
+        return f"{role} {self.names[column]!r}"
+
+
+def threshold_dtype(query: Query) -> pl.DataType:
+    """Float64 holds every score exactly, apart from the widest integers."""
+    first, *others = (query.dtypes[model] for model in query.models)
+    is_wide = first in rules.WIDE_INTEGERS and all(other == first for other in others)
+    return first if is_wide else pl.Float64()
 
 
 # The keys that define one set of result rows. The first grouping has all keys; totals follow.
@@ -32,7 +54,7 @@ Grouping = tuple[str, ...]
 @dataclass(frozen=True)
 class Evaluation:
     metrics: tuple[str, ...]
-    threshold: float | None = None  # None: the models are hard labels
+    threshold: float | None = 0.5  # None: the models are hard labels
     confidence: float | None = None
     weight_kind: Literal["sampling", "frequency"] = "sampling"
     min_class_size: int = 10
@@ -40,6 +62,10 @@ class Evaluation:
 
     def needs(self, *kinds: catalog.Kind) -> bool:
         return any(catalog.METRICS[name].kind in kinds for name in self.metrics)
+
+    @property
+    def reads_hard_labels(self) -> bool:
+        return self.threshold is None and self.needs("count", "threshold")
 
 
 @dataclass(frozen=True)

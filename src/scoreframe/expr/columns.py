@@ -29,7 +29,7 @@ def is_positive(column: Column, positive: Any) -> pl.Expr:
     """`positive` comes from `rules.coded_like`."""
     if column.dtype == pl.Null or (positive is None and not column.is_number):
         return column.values.is_null()  # never read: these rows are skipped or are errors
-    return column.values == pl.lit(1 if positive is None else positive)
+    return column.values == (1 if positive is None else positive)
 
 
 def passes(score: Column, threshold: float) -> pl.Expr:

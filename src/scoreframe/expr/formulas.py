@@ -103,10 +103,10 @@ def value(metric: str, sums: Sums = pl.col) -> pl.Expr:
     match metric:
         case "roc_auc":
             result: pl.Expr = pl.when(sums("negatives") > 0).then(
-                1 - mean("positive_miss", "positives")
+                1 - mean("positive_miss", "positives").clip(upper_bound=1.0)
             )
         case "average_precision":
-            result = mean("precision", "positives")
+            result = mean("precision", "positives").clip(upper_bound=1.0)
         case "log_loss" | "brier":
             result = mean(metric, "positives", "negatives")
         case "balanced_log_loss":

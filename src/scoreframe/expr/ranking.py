@@ -4,13 +4,14 @@ Each class is sorted alone, and a binary search finds how much of it lies above 
 Two sorts of plain integers cost far less than ranking all rows together.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from scoreframe.expr import columns, reduction
 from scoreframe.expr.columns import IntoColumn
-from scoreframe.expr.formulas import ratio
 from scoreframe.expr.reduction import Rows
 from scoreframe.expr.rules import Column
 
@@ -20,14 +21,15 @@ class _Class(NamedTuple):
 
     places: pl.Expr
     weights: pl.Expr | None
-    total: pl.Expr
+    total: pl.Expr  # null for an absent class, which leaves the metric undefined
 
     @classmethod
-    def of(cls, members: pl.Expr, score: Column, rows: Rows) -> "_Class":
-        inside = rows.used & members
-        places = (-columns.ordinal(score)).filter(inside)
-        weights = None if rows.weight is None else rows.weight.filter(inside).sort_by(places)
-        return cls(places.sort(), weights, rows.total(members).cast(pl.Float64))
+    def of(cls, members: pl.Expr, place: pl.Expr, weight: pl.Expr | None) -> "_Class":
+        places = place.filter(members)
+        if weight is None:
+            return cls(places.sort(), None, members.sum().replace(0, None))
+        weights = weight.filter(members)
+        return cls(places.sort(), weights.sort_by(places), weights.sum().replace(0, None))
 
     def before(self, places: pl.Expr) -> pl.Expr:
         """How much of this class has an earlier place than each of these."""
@@ -36,40 +38,52 @@ class _Class(NamedTuple):
             return counts.cast(pl.Float64)
         return pl.lit(0.0).append(self.weights.cum_sum()).gather(counts)
 
-    def around_ties(self) -> pl.Expr:
-        """The places just before each row's tie, then the places just after."""
-        return self.places.append(self.places + 1)
+    def mean(self, values: pl.Expr) -> pl.Expr:
+        if self.weights is None:
+            return values.mean()
+        return (values * self.weights).sum() / self.total
+
+    def around_ties(self) -> "_Class":
+        """Each row twice: placed just before its tie, and just after."""
+        both = self.places.implode().list.eval(pl.element().append(pl.element() + 1))
+        weights = None if self.weights is None else self.weights.append(self.weights)
+        return _Class(both.explode(empty_as_null=False), weights, self.total * 2)
 
 
-def _classes(truth: pl.Expr, score: Column, rows: Rows) -> tuple[_Class, _Class]:
-    return _Class.of(truth, score, rows), _Class.of(~truth, score, rows)
+def _over_classes(
+    formula: Callable[[_Class, _Class], pl.Expr], truth: pl.Expr, score: Column, rows: Rows
+) -> pl.Expr:
+    def apply(truth: pl.Expr, place: pl.Expr, weight: pl.Expr | None) -> pl.Expr:
+        positives, negatives = (_Class.of(side, place, weight) for side in (truth, ~truth))
+        return formula(positives, negatives).clip(0.0, 1.0)  # sums of weights round
+
+    truth, place = pl.when(rows.used).then(truth), -columns.ordinal(score)
+    if rows.weight is None:
+        return apply(truth, place, None)
+    # Weights multiply the uses of each column, so gather a group's rows once, into a list.
+    fields = {"truth": truth, "place": place, "weight": rows.weight}
+    return pl.struct(**fields).implode().list.agg(apply(*map(pl.element().struct.field, fields)))
 
 
-def area(truth: pl.Expr, score: Column, rows: Rows) -> pl.Expr:
-    positives, negatives = _classes(truth, score, rows)
+def _area(positives: _Class, negatives: _Class) -> pl.Expr:
     # A negative above a positive is counted on both sides of the tie, a tied one on one side.
-    misses = negatives.before(positives.around_ties())
-    if positives.weights is not None:
-        misses *= positives.weights.append(positives.weights)
-    return 1 - ratio(ratio(misses.sum(), negatives.total), positives.total * 2)
+    probes = positives.around_ties()
+    return 1 - probes.mean(negatives.before(probes.places)) / negatives.total
 
 
-def _average_precision(truth: pl.Expr, score: Column, rows: Rows) -> pl.Expr:
-    positives, negatives = _classes(truth, score, rows)
+def _average_precision(positives: _Class, negatives: _Class) -> pl.Expr:
     after_tie = positives.places + 1
-    precision = 1 / (1 + negatives.before(after_tie) / positives.before(after_tie))
-    if positives.weights is not None:
-        precision *= positives.weights
-    return ratio(precision.sum(), positives.total)
+    return positives.mean(1 / (1 + negatives.before(after_tie) / positives.before(after_tie)))
 
 
-def _ks(truth: pl.Expr, score: Column, rows: Rows) -> pl.Expr:
-    positives, negatives = _classes(truth, score, rows)
+def _ks(positives: _Class, negatives: _Class) -> pl.Expr:
     # TPR - FPR peaks just after a positive, and is lowest just before one.
-    tpr, fpr = (
-        ratio(side.before(positives.around_ties()), side.total) for side in (positives, negatives)
-    )
+    probes = positives.around_ties().places
+    tpr, fpr = (side.before(probes) / side.total for side in (positives, negatives))
     return (tpr - fpr).abs().max()
+
+
+area = partial(_over_classes, _area)
 
 
 def roc_auc(
@@ -88,13 +102,13 @@ def average_precision(
     label: IntoColumn, score: IntoColumn, *, weight: IntoColumn | None = None, positive: Any = None
 ) -> pl.Expr:
     """The mean, over the positives, of the precision at each one's score."""
-    return reduction.binary(
-        "average_precision", _average_precision, "score", label, score, weight, positive
-    )
+    formula = partial(_over_classes, _average_precision)
+    return reduction.binary("average_precision", formula, "score", label, score, weight, positive)
 
 
 def ks(
     label: IntoColumn, score: IntoColumn, *, weight: IntoColumn | None = None, positive: Any = None
 ) -> pl.Expr:
     """The Kolmogorov-Smirnov statistic: the largest absolute TPR - FPR at any threshold."""
-    return reduction.binary("ks", _ks, "score", label, score, weight, positive)
+    formula = partial(_over_classes, _ks)
+    return reduction.binary("ks", formula, "score", label, score, weight, positive)

@@ -1,0 +1,44 @@
+"""What Python's table functions check over the whole input, where SQL checks each segment."""
+
+import sys
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from scoreframe import errors
+from scoreframe.engines.query import Query
+
+_PACKAGE = str(Path(errors.__file__).parent)
+
+
+def require_one_other_class(query: Query, coded: Iterable[str], others: Iterable[Any]) -> None:
+    """`others` are the lowest and highest values, apart from `positive`, in the coded columns."""
+    found = sorted({value for value in others if value is not None})
+    if len(found) > 1:
+        values = " and ".join(map(errors.shown, found))
+        raise errors.InputError(
+            errors.THIRD_CLASS.format(
+                column=" with ".join(map(query.title, coded)),
+                value=f"{values} besides {errors.shown(query.positive)}",
+            )
+        )
+
+
+def warn_absent_positive(query: Query) -> None:
+    _warn(f"positive={query.positive!r} never occurs in {query.title('label')}; check its spelling")
+
+
+def warn_uneven_models(rows: int) -> None:
+    _warn(
+        f"the models are measured on different rows: {rows:,} labelled rows have a prediction "
+        "from only some of them (see n_missing); sf.compare uses the rows that they share"
+    )
+
+
+def _warn(message: str) -> None:
+    # Point at the caller's line, however deep in the library this is.
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)

@@ -1,0 +1,161 @@
+"""The sweep in Polars: sort each segment once, then make flat passes over the whole column.
+
+Work done per group is what costs with many segments, so only the sort and the running sums are.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from scoreframe.engines.sums.table import Terms
+from scoreframe.expr import columns
+from scoreframe.expr.rules import Column
+
+_SEGMENT = pl.col("segment")
+_IS_POSITIVE = pl.col("is_positive")
+
+
+@dataclass(frozen=True)
+class SortedSweep:
+    runs: pl.LazyFrame
+    segments: pl.DataFrame  # the table's keys, in the order of `segment`
+    ordered: pl.DataFrame  # the sorted rows
+    keys = ("segment",)
+
+    @classmethod
+    def of(
+        cls, rows: pl.LazyFrame, keys: Sequence[str], score: Column, purpose: str
+    ) -> "SortedSweep":
+        is_weighted = "weight" in rows.collect_schema()
+        carried = {"weight": pl.col("weight")} if is_weighted else {}
+        if purpose == "curve":
+            carried["threshold"] = score.values
+        ordinal = columns.ordinal(score).alias("ordinal")
+        frame = _run(rows.select(*keys, ordinal, _IS_POSITIVE.cast(pl.Boolean), **carried))
+        if purpose == "metrics" and not is_weighted and _leaves_a_spare_bit(frame["ordinal"]):
+            segments, ordered = _sort_packed(frame, keys)
+        else:
+            segments, ordered = _sort_rows(frame, keys)
+        ordered = _run(ordered.lazy().with_columns(ends_run=_ends_run(merge=purpose != "curve")))
+        runs = _weighed_runs(ordered) if is_weighted else _counted_runs(ordered)
+        return cls(runs.set_sorted("segment"), segments, ordered)
+
+    def accumulate(self, runs: pl.LazyFrame, terms: Terms) -> pl.LazyFrame:
+        running = {name: self._per_segment(term.cum_sum()) for name, term in terms.items()}
+        totals = {f"{name}_total": self._per_segment(pl.col(name).last()) for name in terms}
+        return runs.with_columns(**running).with_columns(**totals)
+
+    def attach(self, runs: pl.LazyFrame, aggregates: Terms) -> pl.LazyFrame:
+        return runs.with_columns(**{name: self._per_segment(x) for name, x in aggregates.items()})
+
+    def spread(
+        self, runs: pl.LazyFrame, names: Mapping[str, str], rows: pl.LazyFrame
+    ) -> pl.LazyFrame:
+        in_order = self.ordered.select(_run_number()).to_series()
+        run_of_row = in_order.clone().scatter(self.ordered["row"], in_order)
+        terms = _run(runs.select(*names).rename(names))[run_of_row]
+        return _run(rows).hstack(terms).lazy()
+
+    def fetch(self, result: pl.LazyFrame) -> pl.DataFrame:
+        found = _run(result)
+        keys = self.segments[found["segment"]].get_columns() if self.segments.width else []
+        return found.drop("segment").with_columns(keys)
+
+    def _per_segment(self, values: pl.Expr) -> pl.Expr:
+        return values.over("segment") if self.segments.width else values
+
+
+def _run(query: pl.LazyFrame) -> pl.DataFrame:
+    return query.collect(engine="in-memory")  # faster than streaming for sorts and windows
+
+
+def _leaves_a_spare_bit(ordinals: pl.Series) -> bool:
+    if ordinals.is_empty():
+        return False
+    lowest, highest = ordinals.to_frame().select(pl.min("ordinal").alias("low"), pl.max("ordinal")).row(0)
+    return bool(lowest >= -(2**62) and highest < 2**62)
+
+
+def _sort_packed(frame: pl.DataFrame, keys: Sequence[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """With the label in the score's last bit, one sort of plain integers orders both.
+
+    That fits every float between -2 and 2, and is about twice as fast as `_sort_rows`.
+    """
+    packed = pl.col("packed")
+    rows = frame.lazy().select(*keys, packed=pl.col("ordinal").cast(pl.Int64) * 2 + _IS_POSITIVE)
+    if keys:
+        lists = rows.group_by(keys).agg(packed).with_columns(packed.list.sort(descending=True))
+        segments, flat = _flattened(_run(lists), keys)
+    else:
+        segments, flat = _one_segment(_run(rows.select(packed.sort(descending=True))))
+    return segments, flat.select(_SEGMENT, ordinal=packed | 1, is_positive=(packed & 1) == 1)
+
+
+def _sort_rows(frame: pl.DataFrame, keys: Sequence[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    if keys:
+        order = pl.col("row").sort_by("ordinal", descending=True)
+        lists = frame.lazy().with_row_index("row").group_by(keys).agg(order)
+        segments, flat = _flattened(_run(lists), keys)
+    else:
+        segments, flat = _one_segment(frame.select(row=pl.col("ordinal").arg_sort(descending=True)))
+    return segments, flat.hstack(frame.drop(keys)[flat["row"]])
+
+
+def _flattened(lists: pl.DataFrame, keys: Sequence[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    numbered = lists.drop(keys).with_row_index("segment")
+    return lists.select(keys), numbered.explode(numbered.columns[1], empty_as_null=False)
+
+
+def _one_segment(flat: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    return pl.DataFrame(), flat.with_columns(segment=pl.lit(0, pl.get_index_type()))
+
+
+def _ends_run(*, merge: bool) -> pl.Expr:
+    """Neighbouring negatives rank alike against every positive, so metrics can merge them."""
+    ends_segment = _SEGMENT.ne_missing(_SEGMENT.shift(-1))
+    ends_tie = ends_segment | pl.col("ordinal").ne_missing(pl.col("ordinal").shift(-1))
+    if not merge:
+        return ends_tie
+    lone_negative = ~_IS_POSITIVE & ends_tie & ends_tie.shift(1, fill_value=True)
+    return ends_segment | (ends_tie & ~(lone_negative & lone_negative.shift(-1, fill_value=False)))
+
+
+def _run_number() -> pl.Expr:
+    return pl.col("ends_run").shift(1, fill_value=False).cum_sum()
+
+
+def _counted_runs(ordered: pl.DataFrame) -> pl.LazyFrame:
+    """Counts are exact, so each run's are the difference of two running counts."""
+
+    def within_run(running: str) -> pl.Expr:
+        return (pl.col(running) - pl.col(running).shift(1, fill_value=0)).cast(pl.Float64)
+
+    positive, negative = pl.col("positive"), pl.col("negative")
+    return (
+        ordered.lazy()
+        .with_row_index("rows_so_far", offset=1)
+        .with_columns(positives_so_far=_IS_POSITIVE.cum_sum())
+        .filter("ends_run")
+        .with_columns(n=within_run("rows_so_far"), positive=within_run("positives_so_far"))
+        .with_columns(negative=pl.col("n") - positive, lightest=1.0)
+        .with_columns(positive_squares=positive, negative_squares=negative)
+    )
+
+
+def _weighed_runs(ordered: pl.DataFrame) -> pl.LazyFrame:
+    """Each run's weights are summed alone: a difference would lose light rows after heavy ones."""
+    weight = pl.col("weight")
+    sides = {"positive": weight * _IS_POSITIVE, "negative": weight * ~_IS_POSITIVE}
+    return (
+        ordered.lazy()
+        .with_columns(run=_run_number().set_sorted())
+        .group_by("run", maintain_order=True)
+        .agg(
+            pl.col("^(segment|threshold)$").first(),
+            n=pl.len().cast(pl.Float64),
+            lightest=weight.min(),
+            **{side: part.sum() for side, part in sides.items()},
+            **{f"{side}_squares": (part * weight).sum() for side, part in sides.items()},
+        )
+    )

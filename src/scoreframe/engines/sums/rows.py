@@ -1,0 +1,141 @@
+"""Apply the input rules to a table's rows, in the same pass that sums them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from operator import and_, or_
+
+import polars as pl
+
+from scoreframe import errors
+from scoreframe.engines import audit
+from scoreframe.engines.query import Evaluation, Query
+from scoreframe.engines.sums.table import Table, Terms, aggregate, summed
+from scoreframe.expr import columns, rules
+from scoreframe.expr.rules import Check, Column
+
+
+@dataclass(frozen=True)
+class Rows:
+    table: Table
+    query: Query
+
+    @cached_property
+    def frame(self) -> pl.LazyFrame:
+        """Without the rows of weight 0."""
+        if not self.query.is_weighted:
+            return self.table.frame
+        weight = self.column("weight").values
+        return self.table.frame.filter(weight.is_null() | (weight != 0))
+
+    def column(self, name: str) -> Column:
+        return self.table.read(name, self.query.title(name), self.query.dtypes[name])
+
+    @cached_property
+    def weight(self) -> pl.Expr | None:
+        if not self.query.is_weighted:
+            return None
+        return self.column("weight").values.cast(self.table.lib.Float64)
+
+    def used(self, *models: str) -> pl.Expr:
+        """Whether a row has a label, a weight and all these models' predictions."""
+        needed = ["label", *models, *(["weight"] if self.query.is_weighted else [])]
+        present: pl.Expr = reduce(and_, (~self.table.lib.col(name).is_null() for name in needed))
+        return present
+
+    def is_positive(self, name: str = "label") -> pl.Expr:
+        return columns.is_positive(self.column(name), self.query.positive)
+
+    def scored(self, *models: str) -> pl.LazyFrame:
+        """The rows that these models all use, as `Table.sweep` takes them."""
+        weight = {} if self.weight is None else {"weight": self.weight}
+        flag = self.table.flag(self.is_positive())
+        return self.frame.filter(self.used(*models)).with_columns(is_positive=flag, **weight)
+
+    def checks(self, evaluation: Evaluation, model: str) -> list[Check]:
+        """The rules for one model's column, given what is computed from it."""
+        column, checks = self.column(model), []
+        if evaluation.reads_hard_labels:
+            rules.require_same_coding(self.column("label"), column)
+            checks += rules.for_hard_prediction(column, self.query.positive)
+        if not evaluation.reads_hard_labels or evaluation.needs("ranking", "probability"):
+            checks += rules.for_score(column, is_probability=evaluation.needs("probability"))
+        return checks
+
+    def checked_sums(
+        self,
+        staged: pl.LazyFrame,
+        terms: Terms,
+        evaluation: Evaluation,
+        together: Sequence[Sequence[str]],
+    ) -> pl.DataFrame:
+        """Each segment's sums, if no used row breaks a rule.
+
+        `together` lists the sets of models that are measured on the same rows.
+        """
+        lib, query = self.table.lib, self.query
+        any_used = reduce(or_, (self.used(*models) for models in together))
+        used_by = {
+            model: reduce(or_, (self.used(*models) for models in together if model in models))
+            for model in query.models
+        }
+        label_checks = rules.for_label(self.column("label"), query.positive)
+        guards = [(check, any_used) for check in label_checks]
+        for model, used in used_by.items():
+            guards += [(check, used) for check in self.checks(evaluation, model)]
+        if query.is_weighted:
+            is_frequency = evaluation.weight_kind == "frequency"
+            weight_checks = rules.for_weight(self.column("weight"), is_frequency=is_frequency)
+            guards += [(check, any_used) for check in weight_checks]
+
+        coded = {}
+        if query.positive is not None:
+            coded = {"label": any_used, **(used_by if evaluation.reads_hard_labels else {})}
+        others = {
+            name: lib.when(used & ~self.is_positive(name)).then(self.column(name).values)
+            for name, used in coded.items()
+        }
+        tallies = {}
+        if query.positive is not None:
+            tallies["positive_rows"] = self.table.flag(any_used & self.is_positive())
+        if all(len(models) == 1 for models in together) and len(together) > 1:
+            tallies["uneven_rows"] = self.table.flag(any_used & ~self.used(*query.models))
+
+        ranges = _ranges(others)
+        aggregates = {**summed({**terms, **tallies}), **ranges}
+        sums = self.fetch_checked(staged, query.keys, aggregates, guards)
+        extremes = [end for name in ranges for end in (sums[name].min(), sums[name].max())]
+        audit.require_one_other_class(query, coded, extremes)
+        if "positive_rows" in tallies and not sums["positive_rows"].sum():
+            audit.warn_absent_positive(query)
+        if "uneven_rows" in tallies and (uneven := sums["uneven_rows"].sum()):
+            audit.warn_uneven_models(int(uneven))
+        return sums.select(*query.keys, *(pl.col(name).fill_null(0) for name in terms))
+
+    def fetch_checked(
+        self,
+        staged: pl.LazyFrame,
+        keys: Sequence[str],
+        aggregates: Terms,
+        guards: Sequence[tuple[Check, pl.Expr]],
+    ) -> pl.DataFrame:
+        """Aggregate, and raise for the first check that a row it guards has broken."""
+        witnesses = []
+        for position, (check, used) in enumerate(guards):
+            offenders = self.table.lib.when(used & check.broken).then(check.column.values)
+            name = f"offender_{position}"
+            is_number = check.column.is_number
+            witnesses.append({name: offenders.max()} if is_number else _ranges({name: offenders}))
+        everything = reduce(or_, witnesses, dict(aggregates))
+        result = self.table.fetch(aggregate(staged, keys, everything))
+        for (check, _), names in zip(guards, witnesses, strict=True):
+            found = [value for name in names for value in result[name].drop_nulls().head(1)]
+            if found:
+                shown = " and ".join(dict.fromkeys(map(errors.shown, found)))
+                raise errors.InputError(check.template.format(column=check.column.title, value=shown))
+        return result.select(*keys, *aggregates)
+
+
+def _ranges(values: Terms) -> dict[str, pl.Expr]:
+    lowest = {f"{name}_lowest": column.min() for name, column in values.items()}
+    return lowest | {f"{name}_highest": column.max() for name, column in values.items()}

@@ -1,0 +1,86 @@
+"""What an engine provides. The types are Polars'; a warehouse passes Narwhals' twins of them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol, Self
+
+import polars as pl
+
+from scoreframe.expr.rules import Column
+
+Terms = Mapping[str, pl.Expr]
+
+
+class Sweep(Protocol):
+    """One model's rows, collapsed into runs of equal scores, from the highest down.
+
+    A run has the weight of each class in it, `positive` and `negative`, and the sums of their
+    squares, `positive_squares` and `negative_squares`. It also has its `threshold`, its number of
+    rows `n` and its `lightest` weight, except where the sweep is only for metrics.
+    """
+
+    @property
+    def runs(self) -> pl.LazyFrame: ...
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """The columns of `runs` that tell segments apart."""
+
+    def accumulate(self, runs: pl.LazyFrame, terms: Terms) -> pl.LazyFrame:
+        """Add each term's running sum as `<name>`, and its segment's whole as `<name>_total`."""
+
+    def attach(self, runs: pl.LazyFrame, aggregates: Terms) -> pl.LazyFrame:
+        """Give every run these aggregates of its segment."""
+
+    def spread(self, runs: pl.LazyFrame, names: Mapping[str, str], rows: Any) -> pl.LazyFrame:
+        """Give each of the swept rows these columns of its run, renamed."""
+
+    def fetch(self, result: pl.LazyFrame) -> pl.DataFrame:
+        """A result by `keys`, with the table's own keys in their place."""
+
+
+class Table(Protocol):
+    @property
+    def lib(self) -> Any:
+        """The module `polars` or `narwhals`."""
+
+    @property
+    def frame(self) -> pl.LazyFrame:
+        """The query's columns under the engines' names."""
+
+    def held(self) -> Self:
+        """The same table, fit to be read several times."""
+
+    def read(self, name: str, title: str, dtype: pl.DataType) -> Column: ...
+
+    def flag(self, condition: pl.Expr) -> pl.Expr:
+        """1 or 0."""
+
+    def passes(self, score: Column, threshold: float) -> pl.Expr: ...
+
+    def probability(self, score: Column) -> pl.Expr: ...
+
+    def logarithms(self, frame: pl.LazyFrame, names: Sequence[str]) -> pl.LazyFrame: ...
+
+    def sweep(
+        self, rows: Any, keys: Sequence[str], score: Column, *, purpose: str = "curve"
+    ) -> Sweep:
+        """`rows` have the keys, the score, the flag `is_positive` and perhaps `weight`.
+
+        `purpose` is "curve", "metrics" or "rows", the last if `Sweep.spread` will be called.
+        """
+
+    def fetch(self, result: pl.LazyFrame) -> pl.DataFrame: ...
+
+
+def aggregate(frame: pl.LazyFrame, keys: Sequence[str], aggregates: Terms) -> pl.LazyFrame:
+    """One row per segment. Without keys, that is one row even for an empty table."""
+    return frame.group_by(*keys).agg(**aggregates) if keys else frame.select(**aggregates)
+
+
+def summed(terms: Terms) -> dict[str, pl.Expr]:
+    return {name: term.sum() for name, term in terms.items()}
+
+
+def ratio(lib: Any, numerator: pl.Expr, denominator: pl.Expr) -> pl.Expr:
+    """Null where the denominator is zero, which a warehouse would refuse to divide by."""
+    return numerator / lib.when(denominator != 0).then(denominator)  # type: ignore[no-any-return]
