@@ -4,8 +4,11 @@ Each rule is a template: `{column}` is the role and name ("label 'y'"), `{value}
 """
 
 import math
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from numbers import Integral
+from typing import Any
 
 
 class InputError(ValueError):
@@ -28,6 +31,14 @@ THIRD_CLASS = (
     "{column} may hold the positive class and one other value, but holds {value}; "
     "correct the values or positive=, or use sf.multiclass for more than two classes"
 )
+NOT_A_CLASS = "{column} holds {value}, which is not a class; pass predicted classes, not scores"
+UNLISTED_CLASS = "{column} holds {value}, which is not among classes=; add it or filter those rows"
+NO_PROBABILITY = "{column} holds {value}, which has no column in probabilities=; add one"
+BAD_ROW_SUM = "{column} add up to {value} in a row, but must add up to 1; normalise them"
+TOO_MANY_CELLS = (
+    "the confusion matrix would have {cells:,} cells or more, over the limit of {limit:,}; "
+    "is a label or prediction column an id or a score? classification_report has no such limit"
+)
 NOT_NUMERIC = "{column} has type {value}, but must be numeric or Boolean; cast it"
 
 
@@ -45,3 +56,20 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     shown = ", ".join(map(repr, list(by_folded.values())[:25]))
     more = ", ..." if len(by_folded) > 25 else ""
     return InputError(f"no {kind} named {name!r}; the {kind}s are {shown}{more}")
+
+
+def require_choice(argument: str, value: object, choices: Sequence[object]) -> None:
+    if value not in choices:
+        listed = ", ".join(map(repr, choices))
+        raise InputError(f"{argument} is {value!r}, but must be one of {listed}")
+
+
+def require_count(argument: str, value: Any, *, least: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{argument} is {value!r}, but must be a whole number >= {least}")
+
+
+def require_distinct(argument: str, names: Iterable[object]) -> None:
+    for name, times in Counter(names).items():
+        if times > 1:
+            raise InputError(f"{argument} names {name!r} twice")

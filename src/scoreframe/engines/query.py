@@ -15,7 +15,7 @@ class Query:
     """The columns to read.
 
     Engines never see users' names, which may be anything. They call the columns `label`,
-    `weight`, `model_0`, `model_1`... and `key_0`, `key_1`..., in their results too.
+    `weight`, `model_0`..., `probability_0`... and `key_0`..., in their results too.
     """
 
     names: Mapping[str, str]  # the user's name for each
@@ -78,6 +78,25 @@ class Goal:
     @property
     def reported(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(("precision", "recall", self.maximize, *self.at_least)))
+
+
+@dataclass(frozen=True)
+class Classes:
+    """How the multiclass functions read labels and predictions."""
+
+    dtype: pl.DataType  # in which they are compared
+    fixed: tuple[Any, ...] | None = None  # `classes=`, of that type
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """One model of `multiclass.evaluate`, by the engines' names for its columns."""
+
+    prediction: str | None
+    probabilities: Mapping[Any, str]  # by class
+
+
+MAX_CELLS = 20_000_000  # in one `confusion_matrix` result
 
 
 @dataclass(frozen=True)

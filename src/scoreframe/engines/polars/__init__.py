@@ -15,8 +15,8 @@ class LazyTable:
     frame: pl.LazyFrame
     lib = pl
 
-    def held(self) -> "LazyTable":
-        return LazyTable(self.frame.collect().lazy())
+    def hold(self, frame: pl.LazyFrame) -> pl.LazyFrame:
+        return frame.collect().lazy()
 
     def read(self, name: str, title: str, dtype: pl.DataType) -> Column:
         return columns.read(title, pl.col(name), dtype)

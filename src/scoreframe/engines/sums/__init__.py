@@ -9,6 +9,7 @@ from scoreframe.engines.sums.classes import classification_report, confusion_mat
 from scoreframe.engines.sums.comparison import compare
 from scoreframe.engines.sums.curves import best_threshold, pr_curve, roc_curve
 from scoreframe.engines.sums.metrics import evaluate
+from scoreframe.engines.sums.multiclass import multiclass_evaluate
 
 __all__ = [
     "best_threshold",
@@ -17,6 +18,7 @@ __all__ = [
     "compare",
     "confusion_matrix",
     "evaluate",
+    "multiclass_evaluate",
     "pr_curve",
     "roc_curve",
 ]

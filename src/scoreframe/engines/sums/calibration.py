@@ -11,7 +11,7 @@ from scoreframe.engines.sums.table import Table, aggregate, ratio, summed
 
 
 def calibration_curve(table: Table, query: Query, binning: Binning) -> pl.DataFrame:
-    rows = Rows(table.held(), query)
+    rows = Rows(table, query, is_read_again=True)
     additive_sums(rows, Evaluation(("brier",)))  # for its checks
     bins = _uniform if binning.strategy == "uniform" else _quantile
     return pl.concat(

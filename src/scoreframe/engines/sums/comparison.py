@@ -23,7 +23,7 @@ def compare(
     table: Table, query: Query, evaluation: Evaluation, groupings: Sequence[Grouping]
 ) -> list[pl.DataFrame]:
     """The query's first model is the baseline."""
-    rows = Rows(table.held() if evaluation.needs("ranking") else table, query)
+    rows = Rows(table, query, is_read_again=evaluation.needs("ranking"))
     baseline, *candidates = query.models
     staged = terms.with_row_terms(rows, evaluation)
     each = {model: _additive_terms(rows, baseline, model, evaluation) for model in candidates}

@@ -57,7 +57,7 @@ def best_threshold(table: Table, query: Query, goal: Goal) -> pl.DataFrame:
 def _each_model(
     table: Table, query: Query, points: Callable[[Sweep, pl.DataFrame], pl.DataFrame]
 ) -> pl.DataFrame:
-    rows = Rows(table.held(), query)
+    rows = Rows(table, query, is_read_again=True)
     count = pl.Float64 if query.is_weighted else pl.Int64
     return pl.concat(
         points(rows.table.sweep(rows.scored(model), query.keys, rows.column(model)), sums).select(

@@ -15,7 +15,7 @@ from scoreframe.engines.sums.table import Table, aggregate, summed
 def evaluate(
     table: Table, query: Query, evaluation: Evaluation, groupings: Sequence[Grouping]
 ) -> list[pl.DataFrame]:
-    rows = Rows(table.held() if evaluation.needs("ranking") else table, query)
+    rows = Rows(table, query, is_read_again=evaluation.needs("ranking"))
     finest = additive_sums(rows, evaluation)
     results = []
     for keys in groupings:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import and_, or_
+from typing import Any
 
 import polars as pl
 
@@ -14,19 +15,23 @@ from scoreframe.engines.sums.table import Table, Terms, aggregate, summed
 from scoreframe.expr import columns, rules
 from scoreframe.expr.rules import Check, Column
 
+Guard = tuple[Check, pl.Expr]  # and the rows that it applies to
+
 
 @dataclass(frozen=True)
 class Rows:
     table: Table
     query: Query
+    is_read_again: bool = False
 
     @cached_property
     def frame(self) -> pl.LazyFrame:
         """Without the rows of weight 0."""
-        if not self.query.is_weighted:
-            return self.table.frame
-        weight = self.column("weight").values
-        return self.table.frame.filter(weight.is_null() | (weight != 0))
+        frame = self.table.frame
+        if self.query.is_weighted:
+            rules.require_number(weight := self.column("weight"))
+            frame = frame.filter(weight.values.is_null() | (weight.values != 0))
+        return self.table.hold(frame) if self.is_read_again else frame
 
     def column(self, name: str) -> Column:
         return self.table.read(name, self.query.title(name), self.query.dtypes[name])
@@ -62,6 +67,11 @@ class Rows:
             checks += rules.for_score(column, is_probability=evaluation.needs("probability"))
         return checks
 
+    def weight_checks(self, *, is_frequency: bool = False) -> list[Check]:
+        if not self.query.is_weighted:
+            return []
+        return rules.for_weight(self.column("weight"), is_frequency=is_frequency)
+
     def checked_sums(
         self,
         staged: pl.LazyFrame,
@@ -83,10 +93,8 @@ class Rows:
         guards = [(check, any_used) for check in label_checks]
         for model, used in used_by.items():
             guards += [(check, used) for check in self.checks(evaluation, model)]
-        if query.is_weighted:
-            is_frequency = evaluation.weight_kind == "frequency"
-            weight_checks = rules.for_weight(self.column("weight"), is_frequency=is_frequency)
-            guards += [(check, any_used) for check in weight_checks]
+        is_frequency = evaluation.weight_kind == "frequency"
+        guards += [(check, any_used) for check in self.weight_checks(is_frequency=is_frequency)]
 
         coded = {}
         if query.positive is not None:
@@ -103,7 +111,7 @@ class Rows:
 
         ranges = _ranges(others)
         aggregates = {**summed({**terms, **tallies}), **ranges}
-        sums = self.fetch_checked(staged, query.keys, aggregates, guards)
+        sums = self.fetch_checked(staged, aggregates, guards)
         extremes = [end for name in ranges for end in (sums[name].min(), sums[name].max())]
         audit.require_one_other_class(query, coded, extremes)
         if "positive_rows" in tallies and not sums["positive_rows"].sum():
@@ -113,27 +121,34 @@ class Rows:
         return sums.select(*query.keys, *(pl.col(name).fill_null(0) for name in terms))
 
     def fetch_checked(
-        self,
-        staged: pl.LazyFrame,
-        keys: Sequence[str],
-        aggregates: Terms,
-        guards: Sequence[tuple[Check, pl.Expr]],
+        self, staged: pl.LazyFrame, aggregates: Terms, guards: Sequence[Guard]
     ) -> pl.DataFrame:
-        """Aggregate, and raise for the first check that a row it guards has broken."""
-        witnesses = []
-        for position, (check, used) in enumerate(guards):
-            offenders = self.table.lib.when(used & check.broken).then(check.column.values)
-            name = f"offender_{position}"
-            is_number = check.column.is_number
-            witnesses.append({name: offenders.max()} if is_number else _ranges({name: offenders}))
-        everything = reduce(or_, witnesses, dict(aggregates))
-        result = self.table.fetch(aggregate(staged, keys, everything))
-        for (check, _), names in zip(guards, witnesses, strict=True):
-            found = [value for name in names for value in result[name].drop_nulls().head(1)]
-            if found:
-                shown = " and ".join(dict.fromkeys(map(errors.shown, found)))
-                raise errors.InputError(check.template.format(column=check.column.title, value=shown))
-        return result.select(*keys, *aggregates)
+        """Aggregate each segment, and raise if a guarded row breaks its check."""
+        everything = reduce(or_, witnesses(self.table.lib, guards), dict(aggregates))
+        result = self.table.fetch(aggregate(staged, self.query.keys, everything))
+        raise_for_offenders([check for check, _ in guards], result)
+        return result.select(*self.query.keys, *aggregates)
+
+
+def witnesses(lib: Any, guards: Sequence[Guard]) -> list[dict[str, pl.Expr]]:
+    """For each check, aggregates that are null unless some value breaks it."""
+    found = []
+    for position, (check, used) in enumerate(guards):
+        offenders = {f"offender_{position}": lib.when(used & check.broken).then(check.column.values)}
+        ends = _ranges(offenders)
+        if check.column.is_number:  # one number says enough, and each aggregate costs time
+            del ends[f"offender_{position}_lowest"]
+        found.append(ends)
+    return found
+
+
+def raise_for_offenders(checks: Sequence[Check], result: pl.DataFrame) -> None:
+    for position, check in enumerate(checks):
+        names = (f"offender_{position}_{end}" for end in ("lowest", "highest"))
+        ends = [result[name] for name in names if name in result]
+        if ends[0].count():
+            shown = " and ".join(dict.fromkeys(errors.shown(end.drop_nulls()[0]) for end in ends))
+            raise errors.InputError(check.template.format(column=check.column.title, value=shown))
 
 
 def _ranges(values: Terms) -> dict[str, pl.Expr]:

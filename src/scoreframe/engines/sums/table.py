@@ -1,7 +1,7 @@
 """What an engine provides. The types are Polars'; a warehouse passes Narwhals' twins of them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol, Self
+from typing import Any, Protocol
 
 import polars as pl
 
@@ -47,8 +47,8 @@ class Table(Protocol):
     def frame(self) -> pl.LazyFrame:
         """The query's columns under the engines' names."""
 
-    def held(self) -> Self:
-        """The same table, fit to be read several times."""
+    def hold(self, frame: pl.LazyFrame) -> pl.LazyFrame:
+        """The same rows, fit to be read several times."""
 
     def read(self, name: str, title: str, dtype: pl.DataType) -> Column: ...
 

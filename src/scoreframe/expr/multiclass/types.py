@@ -90,3 +90,8 @@ def _widest(dtypes: Iterable[pl.DataType]) -> pl.DataType:
         return pl.String()
     huge = any(dtype in (pl.UInt64, pl.Int128, pl.UInt128) for dtype in dtypes)
     return pl.Int128() if huge else pl.Int64()
+
+
+def plain(dtype: pl.DataType) -> pl.DataType:
+    """A type for the same classes that any value of their kind can be compared with."""
+    return dtype if dtype == pl.Date else _widest([dtype])

@@ -1,0 +1,1 @@
+"""Metrics of more than two classes, as Polars expressions."""
