@@ -1,0 +1,41 @@
+-- The running sums of a list of DOUBLEs. DuckDB has no function for this, and `list_reduce` over
+-- the elements takes them one at a time. These macros work on whole lists instead.
+
+CREATE OR REPLACE MACRO _sf_pair_sums(items) AS
+    [items[_sf_even - 1] + items[_sf_even] FOR _sf_even IN range(2, len(items) + 1, 2)];
+
+-- The running sums of `items`, given the running sums of its pair sums.
+CREATE OR REPLACE MACRO _sf_unpair(items, paired) AS invoke(
+    lambda _sf_paired: list_transform(
+        items,
+        lambda _sf_item, _sf_at:
+            coalesce(_sf_paired[_sf_at // 2], 0) + if(_sf_at % 2 = 1, _sf_item, 0)
+    ),
+    paired
+);
+
+-- Each round adds the element twice as far back as the last did, so log2(n) rounds sum them all.
+CREATE OR REPLACE MACRO _sf_doubling_sums(items) AS list_reduce(
+    [[pow(2, _sf_round)] FOR _sf_round IN range(ceil(log2(len(items) + 1))::BIGINT)],
+    lambda _sf_sums, _sf_reach: list_transform(
+        _sf_sums,
+        lambda _sf_sum, _sf_place:
+            _sf_sum + coalesce(_sf_sums[greatest(_sf_place - _sf_reach[1]::BIGINT, 0)], 0)
+    ),
+    items
+);
+
+-- Pairing three times leaves an eighth of the list for the rounds, whose cost is n log n.
+CREATE OR REPLACE MACRO _sf_running_sum(items) AS invoke(
+    lambda _sf_ones: _sf_unpair(_sf_ones, invoke(
+        lambda _sf_twos: _sf_unpair(_sf_twos, invoke(
+            lambda _sf_fours: _sf_unpair(_sf_fours, invoke(
+                lambda _sf_eights: _sf_doubling_sums(_sf_eights),
+                _sf_pair_sums(_sf_fours)
+            )),
+            _sf_pair_sums(_sf_twos)
+        )),
+        _sf_pair_sums(_sf_ones)
+    )),
+    items
+);

@@ -1,0 +1,70 @@
+-- Aggregate macros of how scores rank the two classes. Each holds its group in memory, as a list;
+-- `sf_evaluate` computes the same metrics with window functions, which can spill to disk.
+
+-- The used rows from the highest score down. `mass` is the weight, negated for a negative.
+CREATE OR REPLACE MACRO _sf_sorted_rows(label, score, weight, positive) AS CASE
+    WHEN _sf_check_scored_group(label, score, weight, positive, _sf_check_number(score, 'the score'))
+    THEN list_reverse_sort(
+        list({rank: score, mass: _sf_real(weight) * if(_sf_is_positive(label, positive), 1, -1)})
+        FILTER (_sf_is_used(label, score, weight))
+    )
+END;
+
+-- Two lists with an element per distinct score: `tp` and `fp`, the weight at or above that score.
+CREATE OR REPLACE MACRO _sf_list_sweep(label, score, weight, positive) AS invoke(
+    lambda _sf_rows: invoke(
+        lambda _sf_tie_ends: {
+            tp: list_select(
+                _sf_running_sum([greatest(_sf_row.mass, 0) FOR _sf_row IN _sf_rows]), _sf_tie_ends
+            ),
+            fp: list_select(
+                _sf_running_sum([greatest(-_sf_row.mass, 0) FOR _sf_row IN _sf_rows]), _sf_tie_ends
+            )
+        },
+        [
+            _sf_i FOR _sf_i IN range(1, len(_sf_rows) + 1)
+            IF _sf_rows[_sf_i].rank IS DISTINCT FROM _sf_rows[_sf_i + 1].rank
+        ]
+    ),
+    _sf_sorted_rows(label, score, weight, positive)
+);
+
+-- How much a running sum rises at this position.
+CREATE OR REPLACE MACRO _sf_rise(running, position) AS
+    running[position] - coalesce(running[position - 1], 0);
+
+-- The chance that a positive outscores a negative, a tie counting half.
+CREATE OR REPLACE MACRO sf_roc_auc(label, score, weight := 1, positive := NULL) AS invoke(
+    lambda _sf_s: _sf_roc_auc(
+        list_sum(list_transform(
+            _sf_s.fp,
+            lambda _sf_fp, _sf_k:
+                _sf_rise(_sf_s.tp, _sf_k) * _sf_outranking(_sf_fp, _sf_rise(_sf_s.fp, _sf_k))
+        )),
+        _sf_s.tp[-1],
+        _sf_s.fp[-1]
+    ),
+    _sf_list_sweep(label, score, weight, positive)
+);
+
+-- The mean, over the positives, of the precision at each one's score.
+CREATE OR REPLACE MACRO sf_average_precision(label, score, weight := 1, positive := NULL) AS invoke(
+    lambda _sf_s: _sf_average_precision(
+        list_sum(list_transform(
+            _sf_s.tp,
+            lambda _sf_tp, _sf_k:
+                _sf_rise(_sf_s.tp, _sf_k) * _sf_precision({tp: _sf_tp, fp: _sf_s.fp[_sf_k]})
+        )),
+        _sf_s.tp[-1]
+    ),
+    _sf_list_sweep(label, score, weight, positive)
+);
+
+-- The Kolmogorov-Smirnov statistic: the largest absolute TPR - FPR at any threshold.
+CREATE OR REPLACE MACRO sf_ks(label, score, weight := 1, positive := NULL) AS invoke(
+    lambda _sf_s: list_max(list_transform(
+        _sf_s.tp,
+        lambda _sf_tp, _sf_k: _sf_gap(_sf_tp, _sf_s.fp[_sf_k], _sf_s.tp[-1], _sf_s.fp[-1])
+    )),
+    _sf_list_sweep(label, score, weight, positive)
+);
