@@ -1,6 +1,7 @@
 -- The table macros take names as text, so each builds a short query and runs it with `query()`.
 -- That text only renames columns and chains the plain SQL of the later files. Macros that return
 -- text end in `_sql`. A user's name or value enters it only through the first three here.
+-- Within an argument of `query()`, a lambda's parameter must be read as `a['b']`, not `a.b`.
 
 CREATE OR REPLACE MACRO _sf_name_sql(name) AS '"' || replace(name, '"', '""') || '"';
 
@@ -38,6 +39,16 @@ CREATE OR REPLACE MACRO _sf_names(names, argument) AS invoke(
 -- A STRUCT or a MAP as a MAP of JSON values. Anything else is NULL.
 CREATE OR REPLACE MACRO _sf_mapping(value) AS
     if(json_type(to_json(value)) = 'OBJECT', to_json(value), NULL)::MAP(VARCHAR, JSON);
+
+CREATE OR REPLACE MACRO _sf_json_number_sql(value, argument) AS CASE
+    WHEN isfinite(TRY_CAST(value AS DOUBLE)) THEN _sf_text_sql(value::DOUBLE) || '::DOUBLE'
+    ELSE _sf_fail(concat(argument, ' holds ', value, ', but must hold numbers'))
+END;
+
+-- `list_distinct` does not keep the order.
+CREATE OR REPLACE MACRO _sf_distinct(items) AS list_filter(
+    items, lambda _sf_one, _sf_nth: list_position(items, _sf_one) = _sf_nth
+);
 
 CREATE OR REPLACE MACRO _sf_choice(value, choices, argument) AS CASE
     WHEN list_contains(choices, value) THEN value

@@ -2,9 +2,16 @@
 --
 --     FROM sf_evaluate('t', 'y', ['champion', 'challenger'], by := ['country'], weight := 'w');
 
-CREATE OR REPLACE MACRO _sf_known_metrics(names, known) AS [
-    _sf_choice(_sf_name, known, 'a metric')
-    FOR _sf_name IN coalesce(nullif(names, []), _sf_fail('metrics is empty; name at least one'))
+CREATE OR REPLACE MACRO _sf_known_metrics(names) AS [
+    _sf_choice(
+        _sf_given,
+        _sf_metric_names('count') || _sf_metric_names('threshold')
+            || _sf_metric_names('ranking') || _sf_metric_names('probability'),
+        'a metric'
+    )
+    FOR _sf_given IN coalesce(
+        nullif(_sf_names(names, 'metrics'), []), _sf_fail('metrics is empty; name at least one')
+    )
 ];
 
 CREATE OR REPLACE MACRO _sf_needs(metrics, kind) AS list_has_any(metrics, _sf_metric_names(kind));
@@ -13,15 +20,15 @@ CREATE OR REPLACE MACRO _sf_needs(metrics, kind) AS list_has_any(metrics, _sf_me
 CREATE OR REPLACE MACRO _sf_evaluation(metrics, threshold, confidence, weight_kind, min_class_size)
 AS invoke(
     lambda _sf_asked: {
-        metrics: _sf_asked.metrics,
-        z: _sf_asked.z,
-        min_class_size: _sf_asked.min_class_size,
+        metrics: _sf_asked['metrics'],
+        z: _sf_asked['z'],
+        min_class_size: _sf_asked['min_class_size'],
         use: _sf_use(
-            threshold := if(_sf_asked.is_hard, 'NULL', replace(_sf_asked.threshold, 'NULL', '0')),
-            as_label := _sf_asked.is_hard,
-            as_score := NOT _sf_asked.is_hard OR _sf_needs(_sf_asked.metrics, 'ranking'),
-            as_probability := _sf_needs(_sf_asked.metrics, 'probability'),
-            is_frequency := _sf_asked.weight_kind = 'frequency'
+            threshold := if(_sf_asked['is_hard'], 'NULL', replace(_sf_asked['threshold'], 'NULL', '0')),
+            as_label := _sf_asked['is_hard'],
+            as_score := NOT _sf_asked['is_hard'] OR _sf_needs(_sf_asked['metrics'], 'ranking'),
+            as_probability := _sf_needs(_sf_asked['metrics'], 'probability'),
+            is_frequency := _sf_asked['weight_kind'] = 'frequency'
         )
     },
     {
@@ -84,18 +91,12 @@ CREATE OR REPLACE MACRO sf_evaluate(
     data, label, scores, "by" := NULL, weight := NULL, metrics := NULL, threshold := 0.5,
     positive := NULL, confidence := NULL, weight_kind := 'sampling', min_class_size := 10
 ) AS TABLE FROM query(invoke(
-    lambda _sf_a: _sf_evaluate_sql(_sf_a.request, _sf_a.evaluation),
+    lambda _sf_a: _sf_evaluate_sql(_sf_a['request'], _sf_a['evaluation']),
     {
         request: _sf_request(data, label, _sf_names(scores, 'scores'), "by", weight, positive),
         evaluation: _sf_evaluation(
             CASE
-                WHEN metrics IS NOT NULL THEN _sf_known_metrics(
-                    _sf_names(metrics, 'metrics'),
-                    flatten([
-                        _sf_metric_names(_sf_kind)
-                        FOR _sf_kind IN ['count', 'threshold', 'ranking', 'probability']
-                    ])
-                )
+                WHEN metrics IS NOT NULL THEN _sf_known_metrics(metrics)
                 ELSE ['tp', 'fp', 'fn', 'tn', 'accuracy', 'precision', 'recall', 'f1']
                     || if(threshold IS NULL, [], ['roc_auc', 'average_precision', 'log_loss', 'brier'])
             END,
