@@ -17,8 +17,7 @@ CREATE OR REPLACE MACRO _sf_reading(is_used, checks, label, prediction, threshol
 -- A block of tied rows has these same columns, so the later steps take either.
 CREATE OR REPLACE MACRO _sf_rows(readings, is_frequency) AS TABLE
 SELECT
-    * EXCLUDE (score),
-    if(is_positive IS NULL, NULL, score) AS score,
+    *,
     if(is_positive, 1, 0) AS n_positive,
     if(NOT is_positive, 1, 0) AS n_negative,
     if(is_positive IS NULL AND is_row, 1, 0) AS n_missing,
@@ -68,11 +67,16 @@ CREATE OR REPLACE MACRO _sf_reading_sql(r, use, position, name, also_needed := '
     use.threshold
 );
 
--- `step` for each model in turn. It reads the table `_sf_scored`, whose scores keep their own type.
+-- `step` for each model in turn. It reads `_sf_scored` or `_sf_readings`, whose `score` keeps
+-- its own type, and is NULL in a skipped row.
 CREATE OR REPLACE MACRO _sf_each_model_sql(r, use, step) AS _sf_joined(list_transform(
     r.models,
     lambda _sf_model, _sf_m: format(
-        '(WITH _sf_readings AS (SELECT *, column_{0} AS score, unnest({1}) FROM _sf_source),
+        '(WITH _sf_readings AS (
+                   SELECT *, if(_sf_is_used(label, column_{0}, weight), column_{0}, NULL) AS score,
+                          unnest({1})
+                   FROM _sf_source
+               ),
                _sf_scored AS (FROM _sf_rows(''_sf_readings'', {2}))
           SELECT {0} AS model, * FROM ({3}))',
         _sf_m, _sf_reading_sql(r, use, _sf_m, _sf_model), use.is_frequency, step

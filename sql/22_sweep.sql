@@ -47,6 +47,8 @@ WINDOW
 CREATE OR REPLACE MACRO _sf_ranked(scored) AS TABLE
 SELECT
     *,
+    NULL::DOUBLE AS rows_above,
+    NULL::DOUBLE AS share_at_or_above,
     _sf_outranking(fp, negative) AS outranking,
     _sf_precision({tp: tp, fp: fp}) AS precision_here,
     _sf_gap(tp, fp, positives, negatives) AS gap,
@@ -66,6 +68,8 @@ WINDOW at_or_below AS (PARTITION BY segment ORDER BY score ASC NULLS FIRST ROWS 
 CREATE OR REPLACE MACRO _sf_unranked(scored) AS TABLE
 SELECT
     *,
+    NULL::DOUBLE AS rows_above,
+    NULL::DOUBLE AS share_at_or_above,
     NULL::DOUBLE AS outranking,
     NULL::DOUBLE AS precision_here,
     NULL::DOUBLE AS gap,
@@ -76,17 +80,17 @@ SELECT
     NULL::DOUBLE AS cautious_precision
 FROM query_table(scored);
 
--- Unweighted AUC needs only ranks, which takes less than half the time of a sweep. A positive's
--- mean rank in its tie counts the positives above it too, and on average that is half of them.
-CREATE OR REPLACE MACRO _sf_midranked(scored) AS TABLE
-SELECT * REPLACE (
-    (
-        rank() OVER downwards - 1
-        + round(cume_dist() OVER downwards * count(*) OVER whole)
-        - sum(positive) OVER whole
-    ) / 2 AS outranking
-)
-FROM _sf_unranked(scored)
-WINDOW
-    downwards AS (PARTITION BY segment ORDER BY score DESC NULLS LAST),
-    whole AS (downwards ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING);
+-- Unweighted AUC needs only ranks, in a third of the time of a sweep. They are taken before
+-- `_sf_rows` widens what the sort has to carry.
+CREATE OR REPLACE MACRO _sf_midranked(readings) AS TABLE
+WITH _sf_ranks AS (
+    SELECT
+        * REPLACE (1 AS weight),
+        rank() OVER downwards AS top_rank,
+        cume_dist() OVER downwards AS bottom_share
+    FROM query_table(readings)
+    WINDOW downwards AS (PARTITION BY segment ORDER BY score DESC NULLS LAST)
+),
+_sf_rows_with_ranks AS (FROM _sf_rows('_sf_ranks', false))
+SELECT * REPLACE (top_rank - 1 AS rows_above, bottom_share AS share_at_or_above)
+FROM _sf_unranked('_sf_rows_with_ranks');

@@ -28,7 +28,14 @@ SELECT
     sum(positive * positive_loss) AS positive_loss_sum,
     sum(negative * negative_loss) AS negative_loss_sum,
     sum(positive * positive_brier + negative * negative_brier) AS brier_sum,
-    sum(positive * outranking) AS outranking_sum,
+    coalesce(
+        sum(positive * outranking),
+        -- A positive's mean rank in its tie counts the positives above it too: on average, half.
+        (
+            sum(positive * rows_above) + round(sum(positive * share_at_or_above) * count(*))
+            - pow(sum(positive), 2)
+        ) / 2
+    ) AS outranking_sum,
     sum(positive * precision_here) AS precision_sum,
     max(gap) AS widest_gap,
 

@@ -51,7 +51,7 @@ CREATE OR REPLACE MACRO _sf_items_sql(r, e) AS CASE
         WHEN NOT _sf_needs(e.metrics, 'ranking') THEN 'FROM _sf_unranked(''_sf_scored'')'
         WHEN r.weight IS NULL AND e.z IS NULL
             AND NOT list_has_any(e.metrics, ['average_precision', 'ks'])
-            THEN 'FROM _sf_midranked(''_sf_scored'')'
+            THEN 'FROM _sf_midranked(''_sf_readings'')'
         ELSE 'FROM _sf_ranked(''_sf_scored'')'
     END)
 END;

@@ -2,9 +2,7 @@
 -- says about each beside it. A term's `_v1` and `_v2` are those of candidate - baseline.
 
 CREATE OR REPLACE MACRO _sf_ranked_pairs(scored) AS TABLE
-WITH _sf_baseline_scored AS (
-    SELECT * REPLACE (if(is_positive IS NULL, NULL, baseline_score) AS score) FROM query_table(scored)
-)
+WITH _sf_baseline_scored AS (SELECT * REPLACE (baseline_score AS score) FROM query_table(scored))
 SELECT
     pair.*,
     baseline.outranking AS baseline_outranking,

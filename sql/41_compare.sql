@@ -80,8 +80,9 @@ CREATE OR REPLACE MACRO _sf_candidate_sql(r, e, baseline, position) AS format(
     '(WITH _sf_baseline AS (SELECT *, {1} AS baseline FROM _sf_source),
           _sf_readings AS (
               SELECT
-                  segment, weight, is_row, column_{2} AS score, unnest({3}),
-                  column_1 AS baseline_score,
+                  segment, weight, is_row, unnest({3}),
+                  if(baseline.is_positive IS NULL, NULL, column_{2}) AS score,
+                  if(baseline.is_positive IS NULL, NULL, column_1) AS baseline_score,
                   baseline.is_called AS baseline_called,
                   baseline.probability AS baseline_probability,
                   baseline.other_prediction AS baseline_other,
