@@ -7,8 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from surfaces import Engine, Surface
 
-if (Path(__file__).parent / "warehouses.py").exists():
-    pytest_plugins = ["warehouses"]
+pytest_plugins = ["warehouses"]
 
 ROOT = Path(__file__).resolve().parent.parent
 NO_REFERENCE = "the published predictions are not in ../shared/reference"

@@ -1,5 +1,7 @@
 """Exact, fast classifier metrics for Polars, DuckDB and warehouse tables."""
 
+from scoreframe import multiclass
+from scoreframe.engines.duckdb.macros import register
 from scoreframe.errors import InputError
 from scoreframe.expr.probability import balanced_log_loss, brier, log_loss
 from scoreframe.expr.ranking import average_precision, ks, roc_auc
@@ -18,3 +20,40 @@ from scoreframe.expr.threshold import (
     recall,
     specificity,
 )
+from scoreframe.tables.classes import classification_report, confusion_matrix
+from scoreframe.tables.comparison import compare
+from scoreframe.tables.curves import best_threshold, calibration_curve, pr_curve, roc_curve
+from scoreframe.tables.metrics import evaluate
+
+__all__ = [
+    "InputError",
+    "accuracy",
+    "average_precision",
+    "balanced_accuracy",
+    "balanced_log_loss",
+    "best_threshold",
+    "brier",
+    "calibration_curve",
+    "classification_report",
+    "compare",
+    "confusion",
+    "confusion_matrix",
+    "evaluate",
+    "f1",
+    "fbeta",
+    "fnr",
+    "fpr",
+    "kappa",
+    "ks",
+    "log_loss",
+    "mcc",
+    "multiclass",
+    "npv",
+    "pr_curve",
+    "precision",
+    "recall",
+    "register",
+    "roc_auc",
+    "roc_curve",
+    "specificity",
+]

@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,11 @@ def require_one_other_class(query: Query, coded: Iterable[str], others: Iterable
 
 def warn_absent_positive(query: Query) -> None:
     _warn(f"positive={query.positive!r} never occurs in {query.title('label')}; check its spelling")
+
+
+def may_be_uneven(together: Sequence[Sequence[str]]) -> bool:
+    """Not in `compare`, whose sets share the baseline and whose result counts what they lack."""
+    return len(together) > 1 and not set.intersection(*map(set, together))
 
 
 def warn_uneven_models(rows: int) -> None:

@@ -39,6 +39,10 @@ class Query:
         role = self.model_role if column in self.models else column.partition("_")[0]
         return f"{role} {self.names[column]!r}"
 
+    def column(self, name: str) -> rules.Column:
+        """For the rules that need only its type."""
+        return rules.Column(self.title(name), pl.col(name), self.dtypes[name])
+
 
 def threshold_dtype(query: Query) -> pl.DataType:
     """Float64 holds every score exactly, apart from the widest integers."""
@@ -94,6 +98,10 @@ class Classifier:
 
     prediction: str | None
     probabilities: Mapping[Any, str]  # by class
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.probabilities.values(), *filter(None, [self.prediction])]
 
 
 MAX_CELLS = 20_000_000  # in one `confusion_matrix` result

@@ -72,8 +72,10 @@ def no_nan(column: Column) -> list[Check]:
 
 
 def whole(column: Column, template: str) -> list[Check]:
-    values = column.values
-    return [Check(template, column, values != values.floor())] if column.may_be_fractional else []
+    if not column.may_be_fractional:
+        return []
+    # A difference, so that infinity is not whole.
+    return [Check(template, column, column.values - column.values.floor() != 0)]
 
 
 def for_label(column: Column, positive: Any) -> list[Check]:

@@ -54,6 +54,7 @@ def _refuse_absurd_matrix(table: Table, query: Query, pairs: pl.LazyFrame) -> No
 
 def _fetched(rows: Rows, counts: dict[str, pl.LazyFrame], classes: Classes) -> pl.DataFrame:
     query, parts = rows.query, []
+    rows.warn_if_uneven([[model] for model in counts])
     for model, lazy in counts.items():
         pairs = rows.table.fetch(lazy)
         raise_for_offenders(rows.weight_checks(), pairs)

@@ -24,6 +24,7 @@ def multiclass_evaluate(
     rows = Rows(table, query, is_read_again=has_probabilities or len(classifiers) > 1)
     if not has_probabilities:
         return label_metrics(pair_counts(rows, classes), (*query.keys, "model"), classes)
+    rows.warn_if_uneven([classifier.columns for classifier in classifiers.values()])
     return pl.concat(
         _with_probabilities(rows, classes, classifier).with_columns(model=pl.lit(model))
         for model, classifier in classifiers.items()
@@ -32,7 +33,7 @@ def multiclass_evaluate(
 
 def _with_probabilities(rows: Rows, classes: Classes, classifier: Classifier) -> pl.DataFrame:
     query, names = rows.query, list(classifier.probabilities.values())
-    used = rows.used(*names, *filter(None, [classifier.prediction]))
+    used = rows.used(*classifier.columns)
     columns = {name: rows.column(column) for name, column in classifier.probabilities.items()}
     forecast = Forecast(rows.column("label"), columns, reduction.Rows(used, rows.weight))
     checks = [*forecast.checks(must_sum_to_one=True), *rows.weight_checks()]

@@ -106,7 +106,7 @@ class Rows:
         tallies = {}
         if query.positive is not None:
             tallies["positive_rows"] = self.table.flag(any_used & self.is_positive())
-        if all(len(models) == 1 for models in together) and len(together) > 1:
+        if audit.may_be_uneven(together):
             tallies["uneven_rows"] = self.table.flag(any_used & ~self.used(*query.models))
 
         ranges = _ranges(others)
@@ -119,6 +119,14 @@ class Rows:
         if "uneven_rows" in tallies and (uneven := sums["uneven_rows"].sum()):
             audit.warn_uneven_models(int(uneven))
         return sums.select(*query.keys, *(pl.col(name).fill_null(0) for name in terms))
+
+    def warn_if_uneven(self, together: Sequence[Sequence[str]]) -> None:
+        """For the functions that do not go through `checked_sums`."""
+        if audit.may_be_uneven(together):
+            each = [self.used(*columns) for columns in together]
+            is_uneven = self.table.flag(reduce(or_, each) & ~reduce(and_, each))
+            if rows := self.table.fetch(self.frame.select(rows=is_uneven.sum())).item():
+                audit.warn_uneven_models(int(rows))
 
     def fetch_checked(
         self, staged: pl.LazyFrame, aggregates: Terms, guards: Sequence[Guard]

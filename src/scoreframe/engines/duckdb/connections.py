@@ -1,0 +1,93 @@
+"""Where a query runs: on a relation's own connection, or on a private one that is fed Arrow."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import duckdb
+import polars as pl
+
+from scoreframe.engines.duckdb import macros
+from scoreframe.engines.duckdb.text import literal
+from scoreframe.errors import InputError
+
+TABLE = "_sf_data"  # what a query calls the rows
+
+
+def run_on_relation(relation: Any, query: str, memory_limit: str | None) -> pl.DataFrame:
+    # A relation offers no way to its connection but `query`.
+    def execute(statement: str) -> Any:
+        return relation.query(TABLE, statement)
+
+    for statement in macros.temporary_statements():
+        execute(statement)  # every time, since a rollback removes them
+    if memory_limit is None:
+        return pl.DataFrame(execute(query).to_arrow_table())
+    [(before,)] = execute("SELECT current_setting('memory_limit')").fetchall()
+    _limit_memory(execute, memory_limit)
+    try:
+        return pl.DataFrame(execute(query).to_arrow_table())
+    finally:
+        _restore_memory(execute, before)
+
+
+def run_on_frame(
+    frame: pl.LazyFrame, query: str, memory_limit: str | None, *, may_spill: bool
+) -> pl.DataFrame:
+    with _private(memory_limit) if may_spill else _shared(os.getpid()).cursor() as connection:
+        connection.execute("SET enable_progress_bar = false")
+        connection.register(TABLE, _Batches(frame))
+        return pl.DataFrame(connection.sql(query).to_arrow_table())
+
+
+@dataclass(frozen=True)
+class _Batches:
+    """A LazyFrame as an Arrow stream that starts afresh for each scan."""
+
+    frame: pl.LazyFrame
+
+    def __arrow_c_schema__(self) -> object:
+        return self.frame.collect_schema().__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        batches: Any = self.frame.collect_batches(maintain_order=False, lazy=True)
+        return batches.__arrow_c_stream__(requested_schema)
+
+
+@cache
+def _shared(_process: int) -> duckdb.DuckDBPyConnection:
+    """Loading the macros takes longer than a small query. A forked process must load its own."""
+    spill = os.path.join(tempfile.gettempdir(), f"scoreframe-{os.urandom(8).hex()}")  # noqa: PTH118
+    return macros.register(duckdb.connect(config={"temp_directory": spill}), persistent=True)
+
+
+@contextmanager
+def _private(memory_limit: str | None) -> Iterator[duckdb.DuckDBPyConnection]:
+    with (
+        tempfile.TemporaryDirectory(prefix="scoreframe-") as spill,
+        duckdb.connect(config={"temp_directory": spill}) as connection,
+    ):
+        macros.register(connection)
+        if memory_limit is not None:
+            _limit_memory(connection.execute, memory_limit)
+        yield connection
+
+
+def _limit_memory(execute: Any, memory_limit: str) -> None:
+    try:
+        execute(f"SET memory_limit = {literal(str(memory_limit))}")
+    except (duckdb.ParserException, duckdb.InvalidInputException):
+        raise InputError(
+            f"memory_limit is {memory_limit!r}, but must be a size such as '2GB'"
+        ) from None
+
+
+def _restore_memory(execute: Any, before: str) -> None:
+    """DuckDB shows the limit rounded, so the default comes back exactly only by a reset."""
+    execute("RESET memory_limit")
+    if execute("SELECT current_setting('memory_limit')").fetchall() != [(before,)]:
+        _limit_memory(execute, before)

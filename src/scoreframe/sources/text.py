@@ -1,0 +1,85 @@
+"""Types for columns that a file gives only as text. Every row has a say, and so has the role."""
+
+import re
+from collections.abc import Collection, Mapping
+
+import polars as pl
+
+from scoreframe.errors import InputError
+from scoreframe.expr.columns import named
+from scoreframe.sources.source import Wanted
+
+_NUMBERS = (pl.Int64(), pl.UInt64(), pl.Float64(), pl.Boolean())
+_KEYS = (pl.Int64(), pl.Float64(), pl.Boolean(), pl.Date())
+_HINTS = {
+    r"[-+]?[\d.\s]*,[\d.,]+([eE][-+]?\d+)?": "write numbers with a decimal point, not a decimal comma",
+    r".*%": "write numbers as fractions, without percent signs",
+    r".*": "a missing number is an empty cell or NA, and hard labels need threshold=None",
+}
+
+
+def typed(frame: pl.LazyFrame, columns: Mapping[str, Wanted]) -> tuple[pl.LazyFrame, int]:
+    """The frame with each of these columns in the first type that fits, and its number of rows."""
+    misfits = {
+        f"{alias} {dtype}": _misfits(pl.col(alias), dtype, column.role).max()
+        for alias, column in columns.items()
+        for dtype in _candidates(column)
+    }
+    found = frame.select(pl.len(), **misfits).collect(engine="streaming").row(0, named=True)
+    dtypes = {
+        alias: next((fit for fit in _candidates(column) if found[f"{alias} {fit}"] is None), None)
+        for alias, column in columns.items()
+    }
+    classes = [alias for alias, column in columns.items() if column.role == "class"]
+    if any(dtypes[alias] is None for alias in classes):  # labels and predictions must match
+        dtypes |= dict.fromkeys(classes)
+    for alias, column in columns.items():
+        if column.role == "number" and dtypes[alias] is None:
+            raise _not_a_number(column.name, found[f"{alias} {pl.Float64()}"])
+    return frame.with_columns(_parsed(pl.col(name), fit) for name, fit in dtypes.items()), found["len"]
+
+
+def guessed_schema(frame: pl.LazyFrame, untyped: Collection[str]) -> pl.Schema:
+    """Good enough for a selector such as `cs.numeric()`: from the first rows, whatever the role."""
+    sample = frame.head(10_000).collect()
+
+    def guess(name: str) -> pl.DataType:
+        fits = (
+            dtype
+            for dtype in _NUMBERS
+            if not sample.select(_misfits(named(name), dtype, "number").count()).item()
+        )
+        return next(fits, pl.String())
+
+    return pl.Schema({**sample.schema, **{name: guess(name) for name in untyped}})
+
+
+def _candidates(column: Wanted) -> tuple[pl.DataType, ...]:
+    return _KEYS if column.role == "key" else _NUMBERS
+
+
+def _parsed(cells: pl.Expr, dtype: pl.DataType | None) -> pl.Expr:
+    if dtype is None:
+        return cells.str.normalize("NFC")  # macOS stores an accent apart from its letter
+    if dtype == pl.Boolean:
+        spelt = cells.str.to_lowercase()
+        return pl.when(spelt.is_in(["true", "false"])).then(spelt == "true")
+    if dtype == pl.Date:
+        return cells.str.to_date("%Y-%m-%d", strict=False)
+    return cells.cast(dtype, strict=False)
+
+
+def _misfits(cells: pl.Expr, dtype: pl.DataType, role: str) -> pl.Expr:
+    """The cells that this type would lose or alter. The rest are null."""
+    values = _parsed(cells, dtype)
+    if role == "key":  # `NA` and `007` stay as written
+        return pl.when(values.cast(pl.String).ne_missing(cells)).then(cells)
+    is_lost = values.is_null() & (cells != "NA")
+    if role == "class":  # `01` is a code, not a number
+        is_lost |= cells.str.contains(r"^0\d")
+    return pl.when(is_lost).then(cells)
+
+
+def _not_a_number(name: str, cell: str) -> InputError:
+    hint = next(hint for pattern, hint in _HINTS.items() if re.fullmatch(pattern, cell, re.DOTALL))
+    return InputError(f"column {name!r} holds {cell!r}, which is not a number; {hint}")

@@ -1,0 +1,1 @@
+"""The table functions: check the arguments, pick an engine, and shape its result."""
