@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from scoreframe.engines.polars.sorting import sort_segments
 from scoreframe.engines.sums.table import Terms
 from scoreframe.expr import columns
 from scoreframe.expr.rules import Column
@@ -33,11 +34,16 @@ class SortedSweep:
             carried["threshold"] = score.values
         ordinal = columns.ordinal(score).alias("ordinal")
         frame = _run(rows.select(*keys, ordinal, _IS_POSITIVE.cast(pl.Boolean), **carried))
-        if purpose == "metrics" and not is_weighted and _leaves_a_spare_bit(frame["ordinal"]):
-            segments, ordered = _sort_packed(frame, keys)
+        if purpose == "metrics" and not is_weighted:
+            segments, flat = sort_segments(frame, keys, _IS_POSITIVE, bits=1)
+            flat = flat.with_columns(is_positive=pl.col("payload") == 1)
         else:
-            segments, ordered = _sort_rows(frame, keys)
-        ordered = _run(ordered.lazy().with_columns(ends_run=_ends_run(merge=purpose != "curve")))
+            row = pl.int_range(pl.len(), dtype=pl.get_index_type())
+            segments, flat = sort_segments(frame, keys, row, bits=frame.height.bit_length())
+            others = frame.drop(*keys, "ordinal")
+            flat = flat.with_columns(pl.lit(column).gather("payload") for column in others)
+        ends_run = _ends_run(merge=purpose != "curve")
+        ordered = _run(flat.with_columns(ends_run=ends_run).drop("ordinal"))
         runs = _weighed_runs(ordered) if is_weighted else _counted_runs(ordered)
         return cls(runs.set_sorted("segment"), segments, ordered)
 
@@ -53,7 +59,7 @@ class SortedSweep:
         self, runs: pl.LazyFrame, names: Mapping[str, str], rows: pl.LazyFrame
     ) -> pl.LazyFrame:
         in_order = self.ordered.select(_run_number()).to_series()
-        run_of_row = in_order.clone().scatter(self.ordered["row"], in_order)
+        run_of_row = in_order.clone().scatter(self.ordered["payload"], in_order)
         terms = _run(runs.select(*names).rename(names))[run_of_row]
         return _run(rows).hstack(terms).lazy()
 
@@ -68,47 +74,6 @@ class SortedSweep:
 
 def _run(query: pl.LazyFrame) -> pl.DataFrame:
     return query.collect(engine="in-memory")  # faster than streaming for sorts and windows
-
-
-def _leaves_a_spare_bit(ordinals: pl.Series) -> bool:
-    if ordinals.is_empty():
-        return False
-    lowest, highest = ordinals.to_frame().select(pl.min("ordinal").alias("low"), pl.max("ordinal")).row(0)
-    return bool(lowest >= -(2**62) and highest < 2**62)
-
-
-def _sort_packed(frame: pl.DataFrame, keys: Sequence[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """With the label in the score's last bit, one sort of plain integers orders both.
-
-    That fits every float between -2 and 2, and is about twice as fast as `_sort_rows`.
-    """
-    packed = pl.col("packed")
-    rows = frame.lazy().select(*keys, packed=pl.col("ordinal").cast(pl.Int64) * 2 + _IS_POSITIVE)
-    if keys:
-        lists = rows.group_by(keys).agg(packed).with_columns(packed.list.sort(descending=True))
-        segments, flat = _flattened(_run(lists), keys)
-    else:
-        segments, flat = _one_segment(_run(rows.select(packed.sort(descending=True))))
-    return segments, flat.select(_SEGMENT, ordinal=packed | 1, is_positive=(packed & 1) == 1)
-
-
-def _sort_rows(frame: pl.DataFrame, keys: Sequence[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
-    if keys:
-        order = pl.col("row").sort_by("ordinal", descending=True)
-        lists = frame.lazy().with_row_index("row").group_by(keys).agg(order)
-        segments, flat = _flattened(_run(lists), keys)
-    else:
-        segments, flat = _one_segment(frame.select(row=pl.col("ordinal").arg_sort(descending=True)))
-    return segments, flat.hstack(frame.drop(keys)[flat["row"]])
-
-
-def _flattened(lists: pl.DataFrame, keys: Sequence[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
-    numbered = lists.drop(keys).with_row_index("segment")
-    return lists.select(keys), numbered.explode(numbered.columns[1], empty_as_null=False)
-
-
-def _one_segment(flat: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    return pl.DataFrame(), flat.with_columns(segment=pl.lit(0, pl.get_index_type()))
 
 
 def _ends_run(*, merge: bool) -> pl.Expr:

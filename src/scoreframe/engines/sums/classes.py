@@ -1,14 +1,11 @@
 """The confusion matrix and the classification report, from counts of (actual, predicted) pairs."""
 
-from functools import reduce
-from operator import or_
-
 import polars as pl
 
 from scoreframe import errors
 from scoreframe.engines.finish import classes as finish
 from scoreframe.engines.query import MAX_CELLS, Classes, Query
-from scoreframe.engines.sums.rows import Rows, raise_for_offenders, witnesses
+from scoreframe.engines.sums.rows import Guard, Rows
 from scoreframe.engines.sums.table import Table, aggregate
 
 
@@ -37,9 +34,12 @@ def _pair_counts(rows: Rows, model: str) -> pl.LazyFrame:
         actual=lib.when(used).then(lib.col("label")), predicted=lib.when(used).then(lib.col(model))
     )
     count = lib.len() if rows.weight is None else rows.weight.sum()
-    offenders = witnesses(lib, [(check, used) for check in rows.weight_checks()])
-    sums = reduce(or_, offenders, {"count": count, "n": lib.len()})
+    sums = {"count": count, "n": lib.len()} | rows.alarm(_weight_guards(rows, model))
     return aggregate(staged, (*rows.query.keys, "actual", "predicted"), sums)
+
+
+def _weight_guards(rows: Rows, model: str) -> list[Guard]:
+    return [(check, rows.used(model)) for check in rows.weight_checks()]
 
 
 def _refuse_absurd_matrix(table: Table, query: Query, pairs: pl.LazyFrame) -> None:
@@ -57,7 +57,7 @@ def _fetched(rows: Rows, counts: dict[str, pl.LazyFrame], classes: Classes) -> p
     rows.warn_if_uneven([[model] for model in counts])
     for model, lazy in counts.items():
         pairs = rows.table.fetch(lazy)
-        raise_for_offenders(rows.weight_checks(), pairs)
+        rows.raise_if_alarmed(pairs, _weight_guards(rows, model))
         if pairs.is_empty() and not query.keys:  # an empty table is one segment
             pairs = pairs.clear(1).with_columns(pl.col("n").fill_null(0))
         parts.append(

@@ -47,7 +47,10 @@ def checked_by_model(
     wide = {f"{model}_of_{name}": term for model in each for name, term in each[model].items()}
     sums = rows.checked_sums(staged, wide, evaluation, together)
     return {
-        model: sums.select(*rows.query.keys, **{name: f"{model}_of_{name}" for name in names})
+        model: pl.DataFrame(
+            {key: sums[key] for key in rows.query.keys}
+            | {name: sums[f"{model}_of_{name}"] for name in names}
+        )
         for model, names in each.items()
     }
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import and_, or_
-from typing import Any
 
 import polars as pl
 
@@ -110,7 +109,7 @@ class Rows:
             tallies["uneven_rows"] = self.table.flag(any_used & ~self.used(*query.models))
 
         ranges = _ranges(others)
-        aggregates = {**summed({**terms, **tallies}), **ranges}
+        aggregates = summed({**terms, **tallies}) | ranges
         sums = self.fetch_checked(staged, aggregates, guards)
         extremes = [end for name in ranges for end in (sums[name].min(), sums[name].max())]
         audit.require_one_other_class(query, coded, extremes)
@@ -118,7 +117,7 @@ class Rows:
             audit.warn_absent_positive(query)
         if "uneven_rows" in tallies and (uneven := sums["uneven_rows"].sum()):
             audit.warn_uneven_models(int(uneven))
-        return sums.select(*query.keys, *(pl.col(name).fill_null(0) for name in terms))
+        return sums[[*query.keys, *terms]]
 
     def warn_if_uneven(self, together: Sequence[Sequence[str]]) -> None:
         """For the functions that do not go through `checked_sums`."""
@@ -129,34 +128,31 @@ class Rows:
                 audit.warn_uneven_models(int(rows))
 
     def fetch_checked(
-        self, staged: pl.LazyFrame, aggregates: Terms, guards: Sequence[Guard]
+        self, staged: pl.LazyFrame, aggregates: dict[str, pl.Expr], guards: Sequence[Guard]
     ) -> pl.DataFrame:
         """Aggregate each segment, and raise if a guarded row breaks its check."""
-        everything = reduce(or_, witnesses(self.table.lib, guards), dict(aggregates))
-        result = self.table.fetch(aggregate(staged, self.query.keys, everything))
-        raise_for_offenders([check for check, _ in guards], result)
-        return result.select(*self.query.keys, *aggregates)
+        result = self.table.fetch(aggregate(staged, self.query.keys, aggregates | self.alarm(guards)))
+        self.raise_if_alarmed(result, guards)
+        return result.drop("alarm", strict=False)
 
+    def alarm(self, guards: Sequence[Guard]) -> dict[str, pl.Expr]:
+        """One aggregate for all the checks, since each costs time. Only bad data is read again."""
+        broken = [used & check.broken for check, used in guards]
+        return {"alarm": self.table.flag(reduce(or_, broken)).max()} if guards else {}
 
-def witnesses(lib: Any, guards: Sequence[Guard]) -> list[dict[str, pl.Expr]]:
-    """For each check, aggregates that are null unless some value breaks it."""
-    found = []
-    for position, (check, used) in enumerate(guards):
-        offenders = {f"offender_{position}": lib.when(used & check.broken).then(check.column.values)}
-        ends = _ranges(offenders)
-        if check.column.is_number:  # one number says enough, and each aggregate costs time
-            del ends[f"offender_{position}_lowest"]
-        found.append(ends)
-    return found
-
-
-def raise_for_offenders(checks: Sequence[Check], result: pl.DataFrame) -> None:
-    for position, check in enumerate(checks):
-        names = (f"offender_{position}_{end}" for end in ("lowest", "highest"))
-        ends = [result[name] for name in names if name in result]
-        if ends[0].count():
-            shown = " and ".join(dict.fromkeys(errors.shown(end.drop_nulls()[0]) for end in ends))
-            raise errors.InputError(check.template.format(column=check.column.title, value=shown))
+    def raise_if_alarmed(self, result: pl.DataFrame, guards: Sequence[Guard]) -> None:
+        if not guards or not result["alarm"].max():
+            return
+        offenders = {
+            f"check_{position}": self.table.lib.when(used & check.broken).then(check.column.values)
+            for position, (check, used) in enumerate(guards)
+        }
+        found = self.table.fetch(self.frame.select(**_ranges(offenders))).row(0, named=True)
+        for name, (check, _) in zip(offenders, guards, strict=True):
+            if (ends := [found[f"{name}_lowest"], found[f"{name}_highest"]])[0] is not None:
+                shown = " and ".join(dict.fromkeys(map(errors.shown, ends)))
+                raise errors.InputError(check.template.format(column=check.column.title, value=shown))
+        raise errors.InputError("the data broke an input rule, and changed before it was read again")
 
 
 def _ranges(values: Terms) -> dict[str, pl.Expr]:
