@@ -33,7 +33,10 @@ def open_source(data: Any, expected: Collection[str]) -> Source:
         return memory.DatasetSource(data)
     if ("pyarrow", "Scanner") in kinds:
         return memory.ArrowSource(data.to_reader())
-    if hasattr(data, "__arrow_c_stream__") and not kinds & {("polars", "Series"), ("pandas", "Series")}:
+    if hasattr(data, "__arrow_c_stream__") and not kinds & {
+        ("polars", "Series"),
+        ("pandas", "Series"),
+    }:
         return memory.ArrowSource(data)
     raise InputError(
         f"data has type {type(data).__name__}, but must be a Polars, pandas or PySpark DataFrame, "

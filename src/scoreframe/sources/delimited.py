@@ -74,7 +74,10 @@ def _table(cells: Any, file: Path, expected: Collection[str]) -> pl.LazyFrame:
         raise InputError(f"{str(file)!r} has two columns named {twice[0]!r}")
 
     inside = [pl.col(name) for name in cells.columns[: len(header)]]
-    filled = [pl.col(name).str.strip_chars().ne_missing("") & pl.col(name).is_not_null() for name in cells.columns]
+    filled = [
+        pl.col(name).str.strip_chars().ne_missing("") & pl.col(name).is_not_null()
+        for name in cells.columns
+    ]
     is_uneven = pl.any_horizontal(inside[-1].is_null(), *filled[len(header) :])
     complaint = pl.format(f"{_UNEVEN} (row {{}})", pl.col("row"))
     return (

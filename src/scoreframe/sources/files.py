@@ -102,5 +102,10 @@ def _reading(title: str) -> Iterator[None]:
 
     try:
         yield
-    except (pl.exceptions.PolarsError, duckdb.InvalidInputException, duckdb.IOException, OSError) as error:
+    except (
+        pl.exceptions.PolarsError,
+        duckdb.InvalidInputException,
+        duckdb.IOException,
+        OSError,
+    ) as error:
         raise InputError(f"cannot read {title}: {delimited.cause(error)}") from error

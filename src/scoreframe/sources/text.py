@@ -36,7 +36,9 @@ def typed(frame: pl.LazyFrame, columns: Mapping[str, Wanted]) -> tuple[pl.LazyFr
     for alias, column in columns.items():
         if column.role == "number" and dtypes[alias] is None:
             raise _not_a_number(column.name, found[f"{alias} {pl.Float64()}"])
-    return frame.with_columns(_parsed(pl.col(name), fit) for name, fit in dtypes.items()), found["len"]
+    return frame.with_columns(_parsed(pl.col(name), fit) for name, fit in dtypes.items()), found[
+        "len"
+    ]
 
 
 def guessed_schema(frame: pl.LazyFrame, untyped: Collection[str]) -> pl.Schema:

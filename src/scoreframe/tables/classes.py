@@ -83,4 +83,8 @@ def _place_of_name(names: pl.Expr, classes: Classes) -> pl.Expr:
     if classes.fixed is not None:
         return names.cast(pl.Enum(pl.Series(classes.fixed, dtype=classes.dtype).cast(pl.String)))
     # The other types sort as their text does.
-    return names.cast(classes.dtype) if classes.dtype.is_integer() or classes.dtype == pl.Enum else names
+    return (
+        names.cast(classes.dtype)
+        if classes.dtype.is_integer() or classes.dtype == pl.Enum
+        else names
+    )

@@ -53,7 +53,18 @@ def compare(
     evaluation = arguments.evaluation(chosen, threshold, confidence, weight_kind, min_class_size)
     evaluation = replace(evaluation, margins=margins_by_metric(margin, chosen))
     baseline = arguments.one_name("baseline", baseline)
-    job = prepare(data, label, candidates, by, weight, engine, memory_limit, positive=positive, is_hard=evaluation.reads_hard_labels, baseline=baseline)
+    job = prepare(
+        data,
+        label,
+        candidates,
+        by,
+        weight,
+        engine,
+        memory_limit,
+        positive=positive,
+        is_hard=evaluation.reads_hard_labels,
+        baseline=baseline,
+    )
     as_given = pl.col("metric").cast(pl.Enum(chosen))
     return job.run_by_grouping(sums.compare, evaluation, totals, _COLUMNS, [as_given])
 

@@ -34,7 +34,12 @@ def roc_curve(
     [(None, 0.0, 0.0), (0.8, 0.0, 1.0), (0.3, 1.0, 1.0)]
     """
     job = prepare(data, label, scores, by, weight, engine, memory_limit, positive=positive)
-    return job.run(sums.roc_curve, [_most(max_points)], ["threshold", *catalog.COUNTS, "fpr", "tpr"], sorts=True)
+    return job.run(
+        sums.roc_curve,
+        [_most(max_points)],
+        ["threshold", *catalog.COUNTS, "fpr", "tpr"],
+        sorts=True,
+    )
 
 
 def pr_curve(
@@ -55,7 +60,9 @@ def pr_curve(
     [('p', 0.8, 1.0, 1.0), ('p', 0.3, 0.5, 1.0)]
     """
     job = prepare(data, label, scores, by, weight, engine, memory_limit, positive=positive)
-    return job.run(sums.pr_curve, [_most(max_points)], ["threshold", "precision", "recall"], sorts=True)
+    return job.run(
+        sums.pr_curve, [_most(max_points)], ["threshold", "precision", "recall"], sorts=True
+    )
 
 
 def calibration_curve(
@@ -116,7 +123,9 @@ def best_threshold(
         errors.require_choice("a metric in at_least", name, catalog.of_kind("threshold"))
     goal = Goal(maximize, floors)
     job = prepare(data, label, scores, by, weight, engine, memory_limit, positive=positive)
-    return job.run(sums.best_threshold, [goal], ["threshold", *catalog.COUNTS, *goal.reported], sorts=True)
+    return job.run(
+        sums.best_threshold, [goal], ["threshold", *catalog.COUNTS, *goal.reported], sorts=True
+    )
 
 
 def _most(max_points: int | None) -> int | None:

@@ -68,7 +68,9 @@ def prepare(
 def _selected(source: Source, selector: pl.Expr, taken: Sequence[str]) -> tuple[str, ...]:
     """A column that has another role is never taken for a model."""
     if not selector.meta.is_column_selection():
-        raise InputError("models are given by name or by a selector; add the expression as a column")
+        raise InputError(
+            "models are given by name or by a selector; add the expression as a column"
+        )
     try:
         matches = cs.expand_selector(source.schema(), selector, strict=False)
     except pl.exceptions.ColumnNotFoundError as error:

@@ -41,7 +41,17 @@ def evaluate(
     default = catalog.DEFAULT_FOR_LABELS if threshold is None else catalog.DEFAULT_FOR_SCORES
     chosen = default if metrics is None else arguments.metrics(metrics)
     evaluation = arguments.evaluation(chosen, threshold, confidence, weight_kind, min_class_size)
-    job = prepare(data, label, scores, by, weight, engine, memory_limit, positive=positive, is_hard=evaluation.reads_hard_labels)
+    job = prepare(
+        data,
+        label,
+        scores,
+        by,
+        weight,
+        engine,
+        memory_limit,
+        positive=positive,
+        is_hard=evaluation.reads_hard_labels,
+    )
     if metrics is None and any(job.query.dtypes[model] == pl.Boolean for model in job.models):
         evaluation = replace(evaluation, metrics=catalog.DEFAULT_FOR_LABELS)
 

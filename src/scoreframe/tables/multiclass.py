@@ -51,7 +51,15 @@ def evaluate(
         for column in forecast.values()
     ]
     job = prepare(
-        data, label, predictions, by, weight, engine, memory_limit, is_hard=True, probabilities=columns
+        data,
+        label,
+        predictions,
+        by,
+        weight,
+        engine,
+        memory_limit,
+        is_hard=True,
+        probabilities=columns,
     )
     if not forecasts:
         classifiers = {model: Classifier(model, {}) for model in job.models}

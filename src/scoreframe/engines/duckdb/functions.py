@@ -35,7 +35,9 @@ def compare(
 ) -> list[pl.DataFrame]:
     baseline, *candidates = query.models
     options = _options(query, evaluation) | {"margin": evaluation.margins}
-    calls = [_call("compare", query, baseline, candidates, by=keys, **options) for keys in groupings]
+    calls = [
+        _call("compare", query, baseline, candidates, by=keys, **options) for keys in groupings
+    ]
     pairs = [(baseline, candidate) for candidate in candidates]
     return table.run(query, calls, pairs, is_hard=evaluation.reads_hard_labels)
 
@@ -72,7 +74,9 @@ def classification_report(table: DuckTable, query: Query, classes: Classes) -> p
 def multiclass_evaluate(
     table: DuckTable, query: Query, classes: Classes, classifiers: Mapping[str, Classifier]
 ) -> pl.DataFrame:
-    probabilities = {model: one.probabilities for model, one in classifiers.items() if one.probabilities}
+    probabilities = {
+        model: one.probabilities for model, one in classifiers.items() if one.probabilities
+    }
     call = _call(
         "multiclass_evaluate",
         query,

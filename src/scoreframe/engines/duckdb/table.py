@@ -57,7 +57,9 @@ class DuckTable:
                 return connections.run_on_relation(self.data, statement, self.memory_limit)
             frame = self.data.select(_portable(*column) for column in query.dtypes.items())
             may_spill = self.is_on_disk or self.memory_limit is not None
-            return connections.run_on_frame(frame, statement, self.memory_limit, may_spill=may_spill)
+            return connections.run_on_frame(
+                frame, statement, self.memory_limit, may_spill=may_spill
+            )
         except duckdb.Error as error:
             if message := str(error).partition("scoreframe: ")[2]:
                 raise InputError(_in_python_terms(message, query)) from None
@@ -108,7 +110,9 @@ def _audit_sql(query: Query, together: Sequence[Sequence[str]], *, is_hard: bool
         found["others"] = " || ".join(
             f"_sf_other_classes({name}, {where}, {positive})" for name, where in coded
         )
-        found["positive_rows"] = f"count(*) FILTER ({any_used} AND _sf_is_positive(label, {positive}))"
+        found["positive_rows"] = (
+            f"count(*) FILTER ({any_used} AND _sf_is_positive(label, {positive}))"
+        )
     if audit.may_be_uneven(together):
         all_used = " AND ".join(map(used, together))
         found["uneven_rows"] = f"count(*) FILTER ({any_used} AND NOT ({all_used}))"

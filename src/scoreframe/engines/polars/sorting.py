@@ -22,7 +22,9 @@ def sort_segments(
     if keys:
         lists = rows.group_by(keys).agg(_PACKED).collect(engine="streaming")
         segments, numbered = lists.select(keys), lists.lazy().drop(keys).with_row_index("segment")
-        ordered = numbered.with_columns(_PACKED.list.sort(descending=True)).collect(engine="streaming")
+        ordered = numbered.with_columns(_PACKED.list.sort(descending=True)).collect(
+            engine="streaming"
+        )
         flat = ordered.lazy().explode("packed", empty_as_null=False)
     else:
         segments = pl.DataFrame()

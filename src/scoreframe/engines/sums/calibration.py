@@ -65,7 +65,9 @@ def _quantile(rows: Rows, model: str, bins: int) -> pl.DataFrame:
     ends = {"lowest": score.min(), "bin_high": score.max()}
     found = sweep.fetch(aggregate(runs, (*sweep.keys, "bin"), sums | ends)).sort("bin")
     previous = pl.col("bin_high").shift()
-    return found.with_columns(bin_low=(previous.over(keys) if keys else previous).fill_null(pl.col("lowest")))
+    return found.with_columns(
+        bin_low=(previous.over(keys) if keys else previous).fill_null(pl.col("lowest"))
+    )
 
 
 def _quantile_bin(lib: Any, bins: int) -> pl.Expr:

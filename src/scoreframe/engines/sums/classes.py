@@ -25,7 +25,9 @@ def classification_report(table: Table, query: Query, classes: Classes) -> pl.Da
 
 def pair_counts(rows: Rows, classes: Classes) -> pl.DataFrame:
     """`actual, predicted, count, n` by keys and model. Skipped rows have null classes."""
-    return _fetched(rows, {model: _pair_counts(rows, model) for model in rows.query.models}, classes)
+    return _fetched(
+        rows, {model: _pair_counts(rows, model) for model in rows.query.models}, classes
+    )
 
 
 def _pair_counts(rows: Rows, model: str) -> pl.LazyFrame:

@@ -131,7 +131,9 @@ class Rows:
         self, staged: pl.LazyFrame, aggregates: dict[str, pl.Expr], guards: Sequence[Guard]
     ) -> pl.DataFrame:
         """Aggregate each segment, and raise if a guarded row breaks its check."""
-        result = self.table.fetch(aggregate(staged, self.query.keys, aggregates | self.alarm(guards)))
+        result = self.table.fetch(
+            aggregate(staged, self.query.keys, aggregates | self.alarm(guards))
+        )
         self.raise_if_alarmed(result, guards)
         return result.drop("alarm", strict=False)
 
@@ -151,8 +153,12 @@ class Rows:
         for name, (check, _) in zip(offenders, guards, strict=True):
             if (ends := [found[f"{name}_lowest"], found[f"{name}_highest"]])[0] is not None:
                 shown = " and ".join(dict.fromkeys(map(errors.shown, ends)))
-                raise errors.InputError(check.template.format(column=check.column.title, value=shown))
-        raise errors.InputError("the data broke an input rule, and changed before it was read again")
+                raise errors.InputError(
+                    check.template.format(column=check.column.title, value=shown)
+                )
+        raise errors.InputError(
+            "the data broke an input rule, and changed before it was read again"
+        )
 
 
 def _ranges(values: Terms) -> dict[str, pl.Expr]:

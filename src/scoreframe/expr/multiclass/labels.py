@@ -27,7 +27,9 @@ def _tallies(actual: pl.Expr, predicted: pl.Expr, rows: Rows) -> pl.Expr:
     entries = (
         pl.struct(name=actual, tp=hit, fp=nothing, fn=miss)
         .filter(rows.used)
-        .append(pl.struct(name=predicted, tp=nothing, fp=miss, fn=nothing).filter(rows.used & ~right))
+        .append(
+            pl.struct(name=predicted, tp=nothing, fp=miss, fn=nothing).filter(rows.used & ~right)
+        )
     )
     field = pl.element().struct.field
     ends_class = field("name").ne_missing(field("name").shift(-1))

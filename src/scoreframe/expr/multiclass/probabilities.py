@@ -60,7 +60,9 @@ class Forecast(NamedTuple):
         is_known = pl.any_horizontal(map(self.is_class, self.columns))
         checks.append(Check(errors.NO_PROBABILITY, self.label, ~is_known))
         if must_sum_to_one:
-            total = Column("the probabilities", pl.sum_horizontal(self.floats.values()), pl.Float64())
+            total = Column(
+                "the probabilities", pl.sum_horizontal(self.floats.values()), pl.Float64()
+            )
             is_off = (total.values - 1).abs() > _ROW_SUM_TOLERANCE
             checks.append(Check(errors.BAD_ROW_SUM, total, is_off))
         return checks
