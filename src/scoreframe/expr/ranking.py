@@ -62,7 +62,8 @@ def _over_classes(
         return apply(truth, place, None)
     # Weights multiply the uses of each column, so gather a group's rows once, into a list.
     fields = {"truth": truth, "place": place, "weight": rows.weight}
-    return pl.struct(**fields).implode().list.agg(apply(*map(pl.element().struct.field, fields)))
+    packed = pl.struct(values.alias(name) for name, values in fields.items()).implode()
+    return packed.list.agg(apply(*map(pl.element().struct.field, fields)))
 
 
 def _area(positives: _Class, negatives: _Class) -> pl.Expr:

@@ -74,8 +74,11 @@ def no_nan(column: Column) -> list[Check]:
 def whole(column: Column, template: str) -> list[Check]:
     if not column.may_be_fractional:
         return []
-    # A difference, so that infinity is not whole.
-    return [Check(template, column, column.values - column.values.floor() != 0)]
+    if column.dtype.is_decimal():
+        return [Check(template, column, column.values != column.values.floor())]
+    # A warehouse's floor is a 64-bit integer, and every float beyond these bounds is whole.
+    values = column.values.clip(-(2.0**53), 2.0**53)
+    return [Check(template, column, (values != values.floor()) | ~column.values.is_finite())]
 
 
 def for_label(column: Column, positive: Any) -> list[Check]:

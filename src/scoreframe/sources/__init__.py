@@ -13,6 +13,8 @@ from scoreframe.sources.source import Source
 
 def open_source(data: Any, expected: Collection[str]) -> Source:
     """`expected` are the names of some of its columns, by which a CSV file's header is found."""
+    if isinstance(data, Source):
+        return data
     if isinstance(data, pl.DataFrame | pl.LazyFrame):
         return memory.PolarsSource(data.lazy())
     if isinstance(data, str | os.PathLike):
@@ -22,7 +24,7 @@ def open_source(data: Any, expected: Collection[str]) -> Source:
     if kinds & {("pyspark", "DataFrame"), ("ibis", "Table")}:
         from scoreframe.sources.warehouse import WarehouseSource
 
-        return WarehouseSource(data)
+        return WarehouseSource(data, is_spark=("pyspark", "DataFrame") in kinds)
     if ("duckdb", "DuckDBPyRelation") in kinds:
         from scoreframe.sources.relation import RelationSource
 

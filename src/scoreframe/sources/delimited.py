@@ -80,9 +80,9 @@ def _table(cells: Any, file: Path, expected: Collection[str]) -> pl.LazyFrame:
     ]
     is_uneven = pl.any_horizontal(inside[-1].is_null(), *filled[len(header) :])
     complaint = pl.format(f"{_UNEVEN} (row {{}})", pl.col("row"))
+    rows: pl.LazyFrame = cells.pl(lazy=True)
     return (
-        cells.pl(lazy=True)
-        .with_row_index("row", offset=1)
+        rows.with_row_index("row", offset=1)
         .filter(pl.col("row") > lines.index(header) + 1, pl.any_horizontal(filled))
         # Casting a complaint to a number fails, and the error then shows its text.
         .filter(pl.when(is_uneven).then(complaint).cast(pl.Int8).is_null())

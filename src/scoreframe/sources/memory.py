@@ -49,12 +49,13 @@ class PandasSource(Source):
 
 
 class ArrowSource(Source):
-    """A table or a stream. A stream can be read only once, so its wanted columns are kept."""
+    """A table or a stream. A stream can be read only once, so the columns first wanted are kept."""
 
     def __init__(self, data: Any) -> None:
         import pyarrow as pa
 
         self._batches = pa.RecordBatchReader.from_stream(data)
+        self._kept: pl.DataFrame | None = None
 
     def columns(self) -> Sequence[str]:
         return list(self._batches.schema.names)
@@ -65,10 +66,12 @@ class ArrowSource(Source):
     def select(self, wanted: Mapping[str, Wanted]) -> Selection:
         import pyarrow as pa
 
-        names = distinct_names(wanted)
-        schema = pa.schema(map(self._batches.schema.field, names))
-        table = pa.Table.from_batches((batch.select(names) for batch in self._batches), schema)
-        return Selection.of(renamed(pl.DataFrame(table).lazy(), wanted))
+        if self._kept is None:
+            names = distinct_names(wanted)
+            schema = pa.schema(map(self._batches.schema.field, names))
+            batches = (batch.select(names) for batch in self._batches)
+            self._kept = pl.DataFrame(pa.Table.from_batches(batches, schema))
+        return Selection.of(renamed(self._kept.lazy(), wanted))
 
 
 @dataclass(frozen=True)

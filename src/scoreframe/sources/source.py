@@ -1,8 +1,9 @@
 """What every kind of input provides."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple
 
 import polars as pl
 
@@ -29,12 +30,15 @@ class Selection(NamedTuple):
         return cls(frame, "polars", frame.collect_schema(), rows_on_disk)
 
 
-class Source(Protocol):
+class Source(ABC):
+    @abstractmethod
     def columns(self) -> Sequence[str]: ...
 
+    @abstractmethod
     def schema(self) -> pl.Schema:
         """Only a selector needs the type of every column."""
 
+    @abstractmethod
     def select(self, wanted: Mapping[str, Wanted]) -> Selection: ...
 
     def reading(self) -> AbstractContextManager[None]:

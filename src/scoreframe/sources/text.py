@@ -12,7 +12,7 @@ from scoreframe.sources.source import Wanted
 _NUMBERS = (pl.Int64(), pl.UInt64(), pl.Float64(), pl.Boolean())
 _KEYS = (pl.Int64(), pl.Float64(), pl.Boolean(), pl.Date())
 _HINTS = {
-    r"[-+]?[\d.\s]*,[\d.,]+([eE][-+]?\d+)?": "write numbers with a decimal point, not a decimal comma",
+    r"[-+]?[\d.\s]*,[\d.,]+([eE][-+]?\d+)?": "write a decimal point, not a decimal comma",
     r".*%": "write numbers as fractions, without percent signs",
     r".*": "a missing number is an empty cell or NA, and hard labels need threshold=None",
 }

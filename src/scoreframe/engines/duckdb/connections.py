@@ -23,8 +23,11 @@ def run_on_relation(relation: Any, query: str, memory_limit: str | None) -> pl.D
     def execute(statement: str) -> Any:
         return relation.query(TABLE, statement)
 
-    for statement in macros.temporary_statements():
-        execute(statement)  # every time, since a rollback removes them
+    # Asked every time, since a rollback removes the macros.
+    marks = "SELECT macro_definition FROM duckdb_functions() WHERE function_name = '_sf_checksum'"
+    if execute(marks).fetchall() != [(literal(macros.checksum()),)]:
+        for statement in macros.temporary_statements():
+            execute(statement)
     if memory_limit is None:
         return pl.DataFrame(execute(query).to_arrow_table())
     [(before,)] = execute("SELECT current_setting('memory_limit')").fetchall()

@@ -1,6 +1,7 @@
 """The SQL macros, and loading them into a connection."""
 
 import re
+import zlib
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,8 +20,15 @@ def source() -> str:
     return "\n".join(file.read_text(encoding="utf-8") for file in sorted(folder.glob("*.sql")))
 
 
+@cache
+def checksum() -> str:
+    return f"{zlib.crc32(source().encode()):08x}"
+
+
 def temporary_statements() -> list[str]:
+    """The last one marks the connection as having this release's macros."""
     definitions = re.split(r"(?m)^CREATE OR REPLACE MACRO ", re.sub(r"(?m)^--.*", "", source()))
+    definitions.append(f"_sf_checksum() AS '{checksum()}';")
     return [f"CREATE OR REPLACE TEMP MACRO {definition}" for definition in definitions[1:]]
 
 

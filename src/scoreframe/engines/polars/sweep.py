@@ -52,8 +52,8 @@ class SortedSweep:
         totals = {f"{name}_total": self._per_segment(pl.col(name).last()) for name in terms}
         return runs.with_columns(**running).with_columns(**totals)
 
-    def attach(self, runs: pl.LazyFrame, aggregates: Terms) -> pl.LazyFrame:
-        return runs.with_columns(**{name: self._per_segment(x) for name, x in aggregates.items()})
+    def with_highest(self, runs: pl.LazyFrame, name: str, term: pl.Expr) -> pl.LazyFrame:
+        return runs.with_columns(self._per_segment(term.max()).alias(name))
 
     def spread(
         self, runs: pl.LazyFrame, names: Mapping[str, str], rows: pl.LazyFrame

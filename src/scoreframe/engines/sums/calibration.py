@@ -59,7 +59,7 @@ def _quantile(rows: Rows, model: str, bins: int) -> pl.DataFrame:
     sweep = rows.table.sweep(rows.scored(model), keys, rows.column(model))
     mass, score = lib.col("positive") + lib.col("negative"), lib.col("threshold").cast(lib.Float64)
     runs = sweep.accumulate(sweep.runs, {"above": mass})
-    runs = sweep.attach(runs, {"unit": lib.col("lightest").min()})
+    runs = sweep.with_highest(runs, "minus_lightest", lib.col("lightest") * -1)
     runs = runs.with_columns(bin=_quantile_bin(lib, bins))
     sums = _sums(lib.col("n"), lib.col("positive"), mass, score)
     ends = {"lowest": score.min(), "bin_high": score.max()}
@@ -72,5 +72,6 @@ def _quantile(rows: Rows, model: str, bins: int) -> pl.DataFrame:
 
 def _quantile_bin(lib: Any, bins: int) -> pl.Expr:
     whole = lib.col("above_total")
-    quantile = ratio(lib, whole - lib.col("above"), whole - lib.col("unit")).fill_null(0.0)
+    span = whole + lib.col("minus_lightest")
+    quantile = ratio(lib, whole - lib.col("above"), span).fill_null(0.0)
     return ((quantile * bins - 1e-9).ceil() - 1).clip(0, bins - 1)

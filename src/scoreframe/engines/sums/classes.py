@@ -46,12 +46,12 @@ def _weight_guards(rows: Rows, model: str) -> list[Guard]:
 
 def _refuse_absurd_matrix(table: Table, query: Query, pairs: pl.LazyFrame) -> None:
     """Before the pairs are fetched, since an id column makes as many of them as there are rows."""
-    distinct = {side: table.lib.col(side).n_unique() for side in ("actual", "predicted")}
-    found = pairs.filter(~table.lib.col("actual").is_null())
-    sizes = table.fetch(aggregate(found, query.keys, distinct))
-    widest = pl.max_horizontal("actual", "predicted").cast(pl.Float64)
-    if (cells := sizes.select((widest**2).sum()).item()) > MAX_CELLS:
-        raise errors.InputError(errors.TOO_MANY_CELLS.format(cells=int(cells), limit=MAX_CELLS))
+    size = {"size": table.lib.len()}
+    for side in ("actual", "predicted"):
+        found = aggregate(pairs.filter(~table.lib.col(side).is_null()), (*query.keys, side), size)
+        sizes = table.fetch(aggregate(found, query.keys, size))["size"].cast(pl.Float64)
+        if (cells := (sizes**2).sum()) > MAX_CELLS:
+            raise errors.InputError(errors.TOO_MANY_CELLS.format(cells=int(cells), limit=MAX_CELLS))
 
 
 def _fetched(rows: Rows, counts: dict[str, pl.LazyFrame], classes: Classes) -> pl.DataFrame:

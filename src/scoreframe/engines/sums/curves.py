@@ -46,7 +46,7 @@ def best_threshold(table: Table, query: Query, goal: Goal) -> pl.DataFrame:
         allowed = _points(sweep, lib).with_columns(merit=rate(goal.maximize))
         for metric, floor in goal.at_least.items():
             allowed = allowed.filter(rate(metric) >= floor - _SLACK)
-        allowed = sweep.attach(allowed, {"top": lib.col("merit").max()})
+        allowed = sweep.with_highest(allowed, "top", lib.col("merit"))
         equals = allowed.filter(lib.col("merit") >= lib.col("top") - _SLACK)
         found = sweep.fetch(aggregate(equals, sweep.keys, _highest_point(lib)))
         return beside(segments.select(query.keys), found, query.keys)

@@ -26,10 +26,13 @@ class Sweep(Protocol):
         """The columns of `runs` that tell segments apart."""
 
     def accumulate(self, runs: pl.LazyFrame, terms: Terms) -> pl.LazyFrame:
-        """Add each term's running sum as `<name>`, and its segment's whole as `<name>_total`."""
+        """Add each term's running sum as `<name>`, and its segment's whole as `<name>_total`.
 
-    def attach(self, runs: pl.LazyFrame, aggregates: Terms) -> pl.LazyFrame:
-        """Give every run these aggregates of its segment."""
+        No term is negative.
+        """
+
+    def with_highest(self, runs: pl.LazyFrame, name: str, term: pl.Expr) -> pl.LazyFrame:
+        """Give every run the term's highest value in its segment."""
 
     def spread(self, runs: pl.LazyFrame, names: Mapping[str, str], rows: Any) -> pl.LazyFrame:
         """Give each of the swept rows these columns of its run, renamed."""

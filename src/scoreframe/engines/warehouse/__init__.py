@@ -1,0 +1,60 @@
+"""The warehouse engine: a Spark or Ibis table, through Narwhals, for `engines.sums` to reduce."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import narwhals as nw
+import polars as pl
+
+from scoreframe.engines.warehouse.native import Native
+from scoreframe.engines.warehouse.sweep import RangedSweep
+from scoreframe.expr import rules
+from scoreframe.expr.rules import Column
+
+# PostgreSQL raises an error where a float underflows, and variances take a fourth power.
+_NEGLIGIBLE = 1e-70
+
+
+@dataclass(frozen=True)
+class WarehouseTable:
+    frame: Any
+    native: Native
+    dtypes: Mapping[str, pl.DataType]
+    lib = nw
+
+    def hold(self, frame: Any) -> Any:
+        return frame  # a cache would be left behind if the job were killed
+
+    def read(self, name: str, title: str, dtype: pl.DataType) -> Column:
+        values: Any = nw.col(name)
+        return Column(title, self.flag(values) if dtype in (pl.Boolean, pl.Null) else values, dtype)
+
+    def flag(self, condition: Any) -> Any:
+        return condition.cast(nw.Int32)  # the only number that PostgreSQL casts a Boolean to
+
+    def passes(self, score: Column, threshold: float) -> Any:
+        values: Any = score.values
+        cut = rules.cut_for(score.dtype, threshold)
+        if score.dtype in rules.WIDE_INTEGERS and abs(cut) < 2**63:
+            return values >= cut
+        return values.cast(nw.Float64) >= float(cut)
+
+    def probability(self, score: Column) -> Any:
+        column: Any = score.values
+        values = column.cast(nw.Float64)
+        # Values outside [0, 1] get their error from the checks, not from an overflow.
+        return nw.when(values < _NEGLIGIBLE).then(0.0).otherwise(values.clip(upper_bound=1.0))
+
+    def logarithms(self, frame: Any, names: Sequence[str]) -> Any:
+        return self.native.logarithms(frame, names) if names else frame
+
+    def sweep(
+        self, rows: Any, keys: Sequence[str], score: Column, *, purpose: str = "curve"
+    ) -> RangedSweep:
+        return RangedSweep.of(self, rows, tuple(keys), score)
+
+    def fetch(self, result: Any) -> pl.DataFrame:
+        found = pl.DataFrame(self.native.to_arrow(result))
+        keys = (name for name in found.columns if name.startswith("key_"))
+        return found.cast({key: self.dtypes[key] for key in keys})

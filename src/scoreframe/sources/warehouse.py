@@ -1,0 +1,36 @@
+"""A PySpark DataFrame or an Ibis table, whose rows stay where they are."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from scoreframe.errors import InputError
+from scoreframe.sources.source import Selection, Source, Wanted
+
+
+class WarehouseSource(Source):
+    def __init__(self, table: Any, *, is_spark: bool) -> None:
+        try:
+            from scoreframe.engines.warehouse import native
+        except ImportError as error:
+            extra = "spark" if is_spark else "ibis"
+            raise InputError(f"{error}; install scoreframe with its {extra!r} extra") from None
+        self._table = table
+        self._native = native.Spark() if is_spark else native.Ibis()
+
+    def columns(self) -> Sequence[str]:
+        return list(self._table.columns)
+
+    def schema(self) -> pl.Schema:
+        aliases = {f"column_{n}": name for n, name in enumerate(self.columns())}
+        dtypes = self._native.schema(self._native.select(self._table, aliases).to_native()).dtypes()
+        return pl.Schema(zip(self.columns(), dtypes, strict=True))
+
+    def select(self, wanted: Mapping[str, Wanted]) -> Selection:
+        from scoreframe.engines.warehouse import WarehouseTable
+
+        names = {alias: column.name for alias, column in wanted.items()}
+        frame = self._native.select(self._table, names)
+        dtypes = self._native.schema(frame.to_native())
+        return Selection(WarehouseTable(frame, self._native, dtypes), "warehouse", dtypes)
