@@ -1,6 +1,7 @@
 """Exact, fast classifier metrics for Polars, DuckDB and warehouse tables."""
 
-from scoreframe import multiclass
+from scoreframe import multiclass, plot
+from scoreframe.display.report import html_report
 from scoreframe.engines.duckdb.macros import register
 from scoreframe.errors import InputError
 from scoreframe.expr.probability import balanced_log_loss, brier, log_loss
@@ -43,12 +44,14 @@ __all__ = [
     "fbeta",
     "fnr",
     "fpr",
+    "html_report",
     "kappa",
     "ks",
     "log_loss",
     "mcc",
     "multiclass",
     "npv",
+    "plot",
     "pr_curve",
     "precision",
     "recall",

@@ -1,5 +1,6 @@
 """One row per binary metric. Engines, the command line, docs and tests all read this table."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -55,3 +56,9 @@ COUNTS = of_kind("count")
 PAIRED = tuple(name for name, metric in METRICS.items() if metric.paired)
 DEFAULT_FOR_LABELS = (*COUNTS, "accuracy", "precision", "recall", "f1")
 DEFAULT_FOR_SCORES = (*DEFAULT_FOR_LABELS, "roc_auc", "average_precision", "log_loss", "brier")
+
+
+def main_metric(metrics: Sequence[str]) -> str:
+    """The one of these that ranks segments when the user names none."""
+    rates = [name for name in metrics if name not in COUNTS]
+    return next(name for name in ("roc_auc", "f1", *rates, *metrics) if name in metrics)

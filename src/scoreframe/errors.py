@@ -5,7 +5,8 @@ Each rule is a template: `{column}` is the role and name ("label 'y'"), `{value}
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from difflib import get_close_matches
 from numbers import Integral
 from typing import Any
@@ -53,7 +54,7 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     by_folded = {option.casefold(): option for option in known}
     if nearest := get_close_matches(name.casefold(), by_folded, n=1):
         return InputError(f"no {kind} named {name!r}; did you mean {by_folded[nearest[0]]!r}?")
-    shown = ", ".join(map(repr, list(by_folded.values())[:25]))
+    shown = ", ".join(map(repr, list(by_folded.values())[:25])) or "none"
     more = ", ..." if len(by_folded) > 25 else ""
     return InputError(f"no {kind} named {name!r}; the {kind}s are {shown}{more}")
 
@@ -73,3 +74,12 @@ def require_distinct(argument: str, names: Iterable[object]) -> None:
     for name, times in Counter(names).items():
         if times > 1:
             raise InputError(f"{argument} names {name!r} twice")
+
+
+@contextmanager
+def needing_extra(extra: str) -> Iterator[None]:
+    """Around the import of an optional library."""
+    try:
+        yield
+    except ImportError as error:
+        raise ImportError(f"{error}; install scoreframe with its extra [{extra}]") from None

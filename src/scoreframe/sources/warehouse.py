@@ -5,17 +5,14 @@ from typing import Any
 
 import polars as pl
 
-from scoreframe.errors import InputError
+from scoreframe.errors import needing_extra
 from scoreframe.sources.source import Selection, Source, Wanted
 
 
 class WarehouseSource(Source):
     def __init__(self, table: Any, *, is_spark: bool) -> None:
-        try:
+        with needing_extra("spark" if is_spark else "ibis"):
             from scoreframe.engines.warehouse import native
-        except ImportError as error:
-            extra = "spark" if is_spark else "ibis"
-            raise InputError(f"{error}; install scoreframe with its {extra!r} extra") from None
         self._table = table
         self._native = native.Spark() if is_spark else native.Ibis()
 

@@ -49,7 +49,7 @@ def prepare(
 
     source = open_source(data, [*taken, *listed])
     if isinstance(models, pl.Expr):
-        listed = _selected(source, models, taken)
+        listed = selected(source, models, taken)
     if not listed and not probabilities:
         raise InputError(f"no column of {reads}s is named or selected; name at least one")
     role: Literal["class", "number"] = "class" if is_hard else "number"
@@ -65,7 +65,7 @@ def prepare(
     return Job(source, selection, query, engine, memory_limit, shown)
 
 
-def _selected(source: Source, selector: pl.Expr, taken: Sequence[str]) -> tuple[str, ...]:
+def selected(source: Source, selector: pl.Expr, taken: Sequence[str]) -> tuple[str, ...]:
     """A column that has another role is never taken for a model."""
     if not selector.meta.is_column_selection():
         raise InputError(

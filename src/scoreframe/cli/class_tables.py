@@ -1,0 +1,54 @@
+"""Each segment's classification report and confusion matrix, laid out as scikit-learn's are."""
+
+import polars as pl
+
+from scoreframe.cli import terminal
+from scoreframe.cli.terminal import Column
+from scoreframe.display import text
+
+MOST_MATRIX_CLASSES = 40
+
+
+def has_readable_matrix(report: pl.DataFrame) -> bool:
+    return report["class_name"].drop_nulls().n_unique() <= MOST_MATRIX_CLASSES
+
+
+def print_classes(report: pl.DataFrame, matrix: pl.DataFrame | None) -> None:
+    keys = text.keys_before(report, "class_name")
+    last_rows = report["average"].eq_missing("weighted").arg_true().to_list()
+    start = cell = 0
+    for position, last in enumerate(last_rows):
+        if start >= terminal.MOST_ROWS:
+            terminal.note_omission(f"{position:,} of {len(last_rows):,} reports")
+            return
+        rows, start = report[start : last + 1], last + 1
+        if position:
+            print()
+        names = [f"{text.key(name)} = {text.key(rows[name][0])}" for name in (*keys, "model")]
+        terminal.print_heading(", ".join(names))
+        print()
+        _print_report(rows)
+        classes = [text.key(name) for name in rows["class_name"].drop_nulls()]
+        if matrix is not None and classes:  # both results have the same order
+            print()
+            _print_matrix(classes, matrix["count"].slice(cell, len(classes) ** 2))
+            cell += len(classes) ** 2
+    if matrix is None:
+        print(f"\nNo confusion matrix is printed for more than {MOST_MATRIX_CLASSES} classes.")
+
+
+def _print_report(rows: pl.DataFrame) -> None:
+    names = [
+        f"{average} avg" if average else text.key(name)
+        for name, average in rows.select("class_name", "average").iter_rows()
+    ]
+    values = map(terminal.column_of, rows.select("precision", "recall", "f1", "support"))
+    terminal.print_table([Column("class", names, is_text=True)], list(values))
+
+
+def _print_matrix(classes: list[str], counts: pl.Series) -> None:
+    cells = [text.number(count, 2) for count in counts]
+    # A long name is cut here; the first column has it whole, in the same order.
+    headings = [name if len(name) <= 20 else name[:17] + "..." for name in classes]
+    columns = [Column(name, cells[n :: len(classes)]) for n, name in enumerate(headings)]
+    terminal.print_table([Column("actual \\ predicted", classes, is_text=True)], columns)

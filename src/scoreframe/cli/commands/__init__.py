@@ -1,0 +1,48 @@
+"""The commands. Each passes its flags to a table function and prints the result."""
+
+from collections.abc import Callable
+
+import typer
+
+from scoreframe.cli.commands import classes, compare, curves, evaluate, report
+from scoreframe.engines.duckdb import macros
+
+
+def sql() -> None:
+    """Print the DuckDB macros."""
+    typer.echo(macros.source())
+
+
+_EXAMPLES: dict[Callable[..., None], list[str]] = {
+    evaluate.evaluate: [
+        "evaluate data.csv --label y --score p --by country",
+        "evaluate data.csv --label y --score p --confidence 0.95",
+        "evaluate shop.duckdb --table scored --label y --score p",
+    ],
+    compare.compare: [
+        "compare data.csv --label y --baseline a --candidate b",
+        "compare data.csv --label y --baseline a --candidate b --by country --gate no-worse",
+    ],
+    classes.classes: ["classes data.csv --label animal --prediction guess"],
+    curves.curve: ["curve data.csv --label y --score p --kind pr --output pr.csv"],
+    curves.threshold: [
+        "threshold data.csv --label y --score p --maximize recall --at-least precision=0.9"
+    ],
+    report.report: ["report data.csv --label y --score p --by country --output report.html"],
+    sql: ["sql | duckdb shop.duckdb"],
+}
+
+
+def _epilog(examples: list[str]) -> str:
+    return "\n\n".join(["Examples:", *(f"scoreframe {example}" for example in examples)])
+
+
+app = typer.Typer(
+    help="Evaluate classifiers by segment, where the predictions already are.",
+    epilog=_epilog(_EXAMPLES[evaluate.evaluate][:1]),
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command, examples in _EXAMPLES.items():
+    app.command(epilog=_epilog(examples))(command)

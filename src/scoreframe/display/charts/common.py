@@ -1,0 +1,113 @@
+"""What the charts share: their data, their look, and what they do with too much to show."""
+
+from collections.abc import Sequence
+from itertools import cycle, islice
+from typing import Any
+
+import polars as pl
+
+from scoreframe.display import text
+from scoreframe.errors import InputError
+
+Spec = dict[str, Any]
+
+MOST_PANELS = 12
+GUIDE = {"color": "#8a8f98", "strokeDash": [4, 4], "strokeWidth": 1}
+# Okabe and Ito's colours, without their faint yellow. Further models differ by dash or shape.
+_COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000"]
+_STYLES: dict[str, list[Any]] = {
+    "strokeDash": [[1, 0], [6, 3], [2, 2], [8, 3, 2, 3]],
+    "shape": ["circle", "square", "triangle-up", "diamond"],
+}
+_TEXT = {"labelFontSize": 12, "titleFontSize": 12, "labelLimit": 260, "titleFontWeight": "normal"}
+_CONFIG = {
+    "view": {"stroke": None},
+    "axis": {**_TEXT, "gridColor": "#eceef1", "domainColor": "#c4c8cf", "tickColor": "#c4c8cf"},
+    "axisX": {"labelFlush": False},
+    "scale": {"bandWithNestedOffsetPaddingInner": 0.45},
+    "legend": _TEXT,
+    "header": {**_TEXT, "labelFontWeight": "bold"},
+    "title": {"anchor": "start", "fontSize": 14, "subtitleColor": "#5b626c", "offset": 10},
+}
+
+
+def rows_of(result: pl.DataFrame, function: str, columns: Sequence[str]) -> pl.DataFrame:
+    """`segment`, `model` and these columns, the first of which follows the keys in the result."""
+    found = result.columns if isinstance(result, pl.DataFrame) else []
+    if absent := [name for name in ("model", *columns) if name not in found]:
+        raise InputError(f"this plot takes the result of {function}; {absent[0]!r} is not there")
+    keys = text.keys_before(result, columns[0])
+    # A curve has many rows for each name.
+    naming = pl.selectors.by_name(*keys, "model", "grouped_by", require_all=False)
+    starts = result.select(pl.struct(naming).rle_id()).to_series()
+    firsts = result.filter(starts.is_first_distinct())
+    models = pl.Series("model", [text.key(model) for model in firsts["model"]], pl.String)
+    return result.select(columns).with_columns(
+        text.segment_names(firsts, keys)[starts], models[starts]
+    )
+
+
+def distinct(rows: pl.DataFrame, column: str) -> list[Any]:
+    return rows[column].unique(maintain_order=True).to_list()
+
+
+def first(rows: pl.DataFrame, column: str, most: int, what: str) -> tuple[pl.DataFrame, list[str]]:
+    """The rows of the column's first values, and a note if others are left out."""
+    values = distinct(rows, column)
+    if len(values) <= most:
+        return rows, []
+    note = what.format(f"{most} of {len(values):,}")
+    return rows.filter(pl.col(column).is_in(values[:most])), [note]
+
+
+def field(name: str, kind: str = "quantitative", **more: Any) -> Spec:
+    return {"field": name, "type": kind, **more}
+
+
+def tooltip(labels: Sequence[str], numbers: Sequence[str]) -> list[Spec]:
+    return [
+        *(field(name, "nominal") for name in labels),
+        *(field(name, format=".4~f") for name in numbers),
+    ]
+
+
+def guide(**ends: float) -> Spec:
+    """A dashed line at fixed values of these channels."""
+    return {
+        "transform": [{"aggregate": [{"op": "count", "as": "points"}]}],  # draws it once
+        "mark": {"type": "rule", **GUIDE},
+        "encoding": {end: {"datum": value} for end, value in ends.items()},
+    }
+
+
+def by_model(models: Sequence[str], style: str) -> Spec:
+    """Encodings that tell models apart."""
+    ranges = {"color": list(islice(cycle(_COLOURS), len(models)))}
+    if len(models) > len(_COLOURS):
+        styles = _STYLES[style]
+        ranges[style] = [styles[n // len(_COLOURS) % len(styles)] for n in range(len(models))]
+    legend = {"orient": "bottom", "columns": 3}
+    return {
+        channel: field(
+            "model", "nominal", title=None, legend=legend, scale={"domain": models, "range": values}
+        )
+        for channel, values in ranges.items()
+    }
+
+
+def chart(
+    rows: pl.DataFrame, view: Spec, title: str, notes: Sequence[str], panel: str | None = None
+) -> Spec:
+    """`view` once, or once for each value of the column `panel`."""
+    if panel and rows[panel].n_unique() > 1:
+        # By position, since Vega-Lite would write a list of names into an expression.
+        rows = rows.with_row_index("panel_order")
+        panels = field(panel, "nominal", title=None, sort={"field": "panel_order", "op": "min"})
+        view = {"facet": panels, "columns": 3, "spec": view}
+    return {
+        **view,
+        "title": {"text": title, "subtitle": list(notes)} if notes else title,
+        "data": {"name": "rows"},
+        "datasets": {"rows": rows.to_dicts()},
+        "config": _CONFIG,
+    }

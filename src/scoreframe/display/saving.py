@@ -1,0 +1,39 @@
+"""Write a file so that a failure leaves the old one, and the input is never lost."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from scoreframe.errors import InputError
+from scoreframe.sources.files import find_files
+
+
+def require_writable(path: Path, data: Any) -> None:
+    """Called before the work, which may be long."""
+    if not path.resolve().parent.is_dir():
+        raise InputError(f"cannot write {str(path)!r}: its folder does not exist")
+    if not path.exists():
+        return
+    if not path.is_file():
+        raise InputError(f"cannot write {str(path)!r}: it is not a regular file")
+    inputs = []
+    if isinstance(data, str | os.PathLike):
+        with suppress(InputError):  # reading it will say what is wrong
+            inputs = find_files(os.fspath(data))
+    if any(map(path.samefile, inputs)):
+        raise InputError(f"{str(path)!r} is the input, and would be overwritten; name another file")
+
+
+@contextmanager
+def atomically(path: Path) -> Iterator[Path]:
+    """A draft to write, which then takes the file's place in one step."""
+    target = path.resolve()
+    with TemporaryDirectory(dir=target.parent, prefix=".scoreframe-") as folder:
+        draft = Path(folder, target.name)
+        yield draft
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target)
