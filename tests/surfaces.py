@@ -103,17 +103,19 @@ class Surface:
     engine: Engine | None = None
 
     def __call__(self, metric, data, label="y", score="s", *, by=None, **options):
-        if self.engine:
-            result = self._table(metric, data, label, score, by, options)
-        elif self.name == "expression":
-            result = self._expression(metric, data, label, score, by, options)
-        else:
-            result = self._aggregate(metric, data, label, score, by, options)
+        found = self.several([metric], data, label, score, by=by, **options)
+        return found[metric] if by is None else {key: row[metric] for key, row in found.items()}
+
+    def several(self, metrics, data, label="y", score="s", *, by=None, **options):
+        """As a call, from one query, with a dict by metric in place of each number."""
+        compute = {"expression": self._expression, "aggregate": self._aggregate}
+        result = compute.get(self.name, self._table)(metrics, data, label, score, by, options)
+        rows = result.select(metrics).to_dicts()
         if by is None:
-            return result[metric].item()
-        values = dict(result.select(pl.selectors.by_name(by, metric)).iter_rows())
-        assert len(values) == result.height, "a segment has several rows"
-        return values
+            [row] = rows
+            return row
+        assert result[by].is_unique().all(), "a segment has several rows"
+        return dict(zip(result[by], rows, strict=True))
 
     def raises(self, match=""):
         """Expect the error that this surface gives for bad input."""
@@ -122,30 +124,41 @@ class Surface:
         error = pl.exceptions.PolarsError if self.name == "expression" else duckdb.Error
         return native_error(error, match)
 
-    def _table(self, metric, data, label, score, by, options):
-        if catalog.METRICS[metric].kind in ("count", "threshold"):
-            options = {"threshold": None, **options}
-        keys = [] if by is None else [by]
-        return self.engine.evaluate(data, label, [score], by=keys, metrics=[metric], **options)
+    def _table(self, metrics, data, label, score, by, options):
+        keys, options = [] if by is None else [by], {"threshold": None, **options}
+        return self.engine.evaluate(data, label, [score], by=keys, metrics=list(metrics), **options)
 
-    def _expression(self, metric, data, label, score, by, options):
-        if metric in catalog.COUNTS:
-            value = sf.confusion(label, score, **options).struct.field(metric)
-        else:
-            value = getattr(sf, metric)(label, score, **options)
+    def _expression(self, metrics, data, label, score, by, options):
+        values = [expression(metric, label, score, **options) for metric in metrics]
         frame = pl.DataFrame(data)
         if by is None:
-            return frame.select(value)
-        return frame.group_by(pl.selectors.by_name(by)).agg(value)
+            return frame.select(values)
+        return frame.group_by(pl.selectors.by_name(by)).agg(values)
 
-    def _aggregate(self, metric, data, label, score, by, options):
-        named = [
-            f"{name} := {quoted(value) if name == 'weight' else literal(value)}"
-            for name, value in options.items()
-            if value is not None
-        ]
-        arguments = ", ".join([quoted(label), quoted(score), *named])
-        counts = metric in catalog.COUNTS
-        value = f"sf_confusion({arguments}).{metric}" if counts else f"sf_{metric}({arguments})"
+    def _aggregate(self, metrics, data, label, score, by, options):
+        values = ", ".join(aggregate(metric, label, score, **options) for metric in metrics)
         key, grouping = ("", "") if by is None else (f"{quoted(by)},", f"GROUP BY {quoted(by)}")
-        return run_sql(f"SELECT {key} {value} AS {quoted(metric)} FROM t {grouping}", data)
+        return run_sql(f"SELECT {key} {values} FROM t {grouping}", data)
+
+
+def _taken_by(metric, options):
+    has_threshold = metric not in catalog.of_kind("ranking", "probability")
+    return {name: value for name, value in options.items() if has_threshold or name != "threshold"}
+
+
+def expression(metric, label, score, **options):
+    if metric in catalog.COUNTS:
+        return sf.confusion(label, score, **options).struct.field(metric)
+    return getattr(sf, metric)(label, score, **_taken_by(metric, options))
+
+
+def aggregate(metric, label, score, **options):
+    named = [
+        f"{name} := {quoted(value) if name == 'weight' else literal(value)}"
+        for name, value in _taken_by(metric, options).items()
+        if value is not None
+    ]
+    arguments = ", ".join([quoted(label), quoted(score), *named])
+    is_count = metric in catalog.COUNTS
+    value = f"sf_confusion({arguments}).{metric}" if is_count else f"sf_{metric}({arguments})"
+    return f"{value} AS {quoted(metric)}"
