@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from surfaces import Engine, Surface
 
 pytest_plugins = ["warehouses"]
@@ -25,10 +25,11 @@ settings.register_profile(
     derandomize=True,
     database=None,
     deadline=None,
+    phases=[Phase.explicit, Phase.generate],  # shrinking takes minutes: "thorough" does it
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.register_profile(
-    "thorough", settings.get_profile("quick"), max_examples=500, derandomize=False
+    "thorough", settings.get_profile("quick"), max_examples=500, derandomize=False, phases=Phase
 )
 settings.load_profile("quick")
 

@@ -7,8 +7,20 @@ import polars as pl
 import pytest
 from sklearn import metrics as sk
 
+Z95 = 1.959963984540054
+
 
 def close(expected, tolerance=1e-9):
+    """Equal to numbers within the tolerance, however they are nested, and to nothing else."""
+    match expected:
+        case dict():
+            return {name: close(value, tolerance) for name, value in expected.items()}
+        case list() | tuple():
+            return type(expected)(close(value, tolerance) for value in expected)
+        case np.ndarray():
+            return close(expected.tolist(), tolerance)
+        case None | str():
+            return expected
     return pytest.approx(expected, rel=tolerance, abs=tolerance)
 
 
@@ -111,4 +123,4 @@ def variance_behind(row, metric="roc_auc"):
     """The variance that a 95% interval on the logit scale stands for."""
     value, low, high = (row[metric + end] for end in ("", "_low", "_high"))
     width = np.log(high / (1 - high)) - np.log(low / (1 - low))
-    return (width / 2 / 1.959963984540054 * value * (1 - value)) ** 2
+    return (width / 2 / Z95 * value * (1 - value)) ** 2

@@ -65,6 +65,14 @@ def test_expressions_check_their_input(context, mode):
         CONTEXTS[context][0](rows, [sf.roc_auc("y", "s")]).collect(engine=mode)
 
 
+def test_a_rolling_window_forgets_heavy_rows():
+    weights = [1e15 / 3, 1e9 / 7, 0.7, 0.1, 0.2, 0.3]
+    frame = pl.DataFrame({"time": range(6), "y": [1, 1, 1, 0, 1, 0], "s": 0.9, "w": weights})
+    precision = sf.precision("y", "s", threshold=0.5, weight="w")
+    found = frame.rolling("time", period="3i").agg(precision, sf.brier("y", "s", weight="w"))
+    assert found.row(-1) == close((5, 1 / 3, (0.81 * 0.4 + 0.01 * 0.2) / 0.6))
+
+
 def test_expressions_take_expressions_and_run_no_python():
     rows = DATA.lazy().select(sf.roc_auc(pl.col("y") == 0, -pl.col("s"), weight=pl.lit(2)))
     assert rows.collect().item() == close(oracle.binary(DATA)["roc_auc"])

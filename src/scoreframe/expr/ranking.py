@@ -57,7 +57,8 @@ def _over_classes(
         positives, negatives = (_Class.of(side, place, weight) for side in (truth, ~truth))
         return formula(positives, negatives).clip(0.0, 1.0)  # sums of weights round
 
-    truth, place = pl.when(rows.used).then(truth), -columns.ordinal(score)
+    truth = pl.when(rows.used).then(truth)
+    place = 0 - columns.ordinal(score)  # Polars cannot negate an Int128
     if rows.weight is None:
         return apply(truth, place, None)
     # Weights multiply the uses of each column, so gather a group's rows once, into a list.

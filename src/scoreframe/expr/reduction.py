@@ -19,11 +19,11 @@ class Rows(NamedTuple):
         """The number of used rows that meet the condition, or their weight."""
         if self.weight is None:
             return (self.used & where).sum().cast(pl.Int64)
-        return pl.when(self.used & where).then(self.weight).sum()
+        return _sum_where(self.weight, self.used & where)
 
     def sum(self, term: pl.Expr, where: pl.Expr | bool = True) -> pl.Expr:
         weighted = term if self.weight is None else term * self.weight
-        return pl.when(self.used & where).then(weighted).sum()
+        return _sum_where(weighted, self.used & where)
 
     def complaints(self, checks: Iterable[Check]) -> list[pl.Expr]:
         return [
@@ -37,6 +37,11 @@ class Rows(NamedTuple):
             return shown(offenders.max(), column)
         both = (shown(offenders.min(), column), pl.lit(" and "), shown(offenders.max(), column))
         return pl.when(both[0] == both[2]).then(both[0]).otherwise(pl.concat_str(both))
+
+
+def _sum_where(values: pl.Expr, condition: pl.Expr) -> pl.Expr:
+    # Without a filter, `rolling` slides one sum along, which keeps traces of rows that have left.
+    return values.filter(condition).sum()
 
 
 # Given the inputs and the rows, returns the metric and the complaints that guard it.

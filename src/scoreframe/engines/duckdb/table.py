@@ -73,7 +73,7 @@ def _portable(name: str, dtype: pl.DataType) -> pl.Expr:
         return column.cast(pl.String)
     if dtype in (pl.Int128, pl.UInt128):
         return column.cast(pl.String if is_key else pl.Decimal(38, 0))
-    if dtype == pl.Float16:
+    if dtype in (pl.Float16, pl.Null):
         return column.cast(pl.Float32)
     return column.to_physical() if is_key and dtype.is_temporal() else column
 

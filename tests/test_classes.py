@@ -1,0 +1,128 @@
+"""The confusion matrix and the classification report."""
+
+import numpy as np
+import oracle
+import polars as pl
+import pytest
+import samples
+from hypothesis import given
+from oracle import close
+from sklearn import metrics as sk
+
+RATES = ["precision", "recall", "f1"]
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:sklearn")
+
+
+def report_of(y, p, w):
+    """scikit-learn's rows, with None for an undefined cell of a class."""
+    options = {"labels": np.union1d(y, p), "sample_weight": w}
+    each = sk.precision_recall_fscore_support(y, p, zero_division=np.nan, **options)
+    rows = [
+        (str(name), None, *(None if np.isnan(cell) else cell for cell in cells))
+        for name, *cells in zip(options["labels"], *each, strict=True)
+    ]
+    for average in ("micro", "macro", "weighted"):
+        means = sk.precision_recall_fscore_support(y, p, average=average, **options)[:3]
+        rows.append((None, average, *means, w.sum()))
+    return rows
+
+
+@given(frame=samples.classified())
+def test_both_agree_with_scikit_learn(engine, frame):
+    options = {"by": "g", "weight": samples.weight_of(frame)}
+    report = engine.classification_report(frame, "y", "p", **options)
+    matrix = engine.confusion_matrix(frame, "y", "p", **options)
+    for key, rows in oracle.segments(frame).items():
+        y, p, w = oracle.used(rows, "y", "p")
+        cells, lines = (t.filter(pl.col("g").eq_missing(key)) for t in (matrix, report))
+        if len(y):
+            assert lines.drop("g", "model").rows() == close(report_of(y, p, w))
+            counts = sk.confusion_matrix(y, p, sample_weight=w).ravel()
+            assert cells["count"].to_list() == close(counts)
+        else:
+            assert lines.select(RATES).rows() == [(None, None, None)] * 3
+            assert cells.is_empty()
+
+
+@pytest.mark.warehouses
+def test_the_digits_example(engine, root):
+    digits = pl.read_csv(root / "data" / "digits.csv", columns=["digit", "logistic", "forest"])
+    report = engine.classification_report(digits, "digit", ["forest", "logistic"])
+    matrix = engine.confusion_matrix(digits, "digit", ["forest", "logistic"])
+    assert report.columns == ["model", "class_name", "average", *RATES, "support"]
+    assert matrix.columns == ["model", "actual", "predicted", "count"]
+    assert report["support"].dtype == matrix["count"].dtype == pl.Int64
+    columns = [oracle.used(digits, "digit", model) for model in ("forest", "logistic")]
+    assert report.drop("model").rows() == close([row for c in columns for row in report_of(*c)])
+    counts = [count for y, p, _ in columns for count in sk.confusion_matrix(y, p).ravel()]
+    assert matrix["count"].to_list() == counts
+
+
+@pytest.mark.warehouses
+def test_the_worked_example(engine):
+    rows = {"y": [0] * 58 + [1] * 113, "p": [0] * 53 + [1] * 5 + [0] * 2 + [1] * 111}
+    found = engine.classification_report(rows, "y", "p")["f1"].to_list()
+    assert found[:4] == close([0.93805, 0.96943, 0.95906, 0.95374], 1e-5)
+
+
+TEXTS, NUMBERS = ["b", "a", "a"], [10, 9, 9]
+COMPATIBLE = {
+    "text and categorical": (TEXTS, pl.Series(TEXTS, dtype=pl.Categorical), ["a", "b"]),
+    "enum and text": (pl.Series(TEXTS, dtype=pl.Enum(["a", "b"])), TEXTS, ["a", "b"]),
+    "two integers": (pl.Series(NUMBERS, dtype=pl.UInt8), NUMBERS, ["9", "10"]),
+    "integer and float": (NUMBERS, [10.0, 9.0, 9.0], ["9", "10"]),
+    "Boolean": ([True, False, False], [True, False, False], ["false", "true"]),
+    "Boolean and integer": ([True, False, False], [1, 0, 0], ["0", "1"]),
+}
+
+
+@pytest.mark.warehouses
+@pytest.mark.parametrize("kinds", COMPATIBLE)
+def test_compatible_types_meet(engine, kinds):
+    y, p, names = COMPATIBLE[kinds]
+    found = engine.classification_report({"y": y, "p": p}, "y", "p")
+    assert found.select("class_name", "f1", "support").rows()[:2] == [
+        (names[0], 1, 2),
+        (names[1], 1, 1),
+    ]
+    assert engine.confusion_matrix({"y": y, "p": p}, "y", "p")["count"].to_list() == [2, 0, 0, 1]
+
+
+@pytest.mark.warehouses
+def test_classes_fixes_the_set_and_the_order(engine):
+    rows = {"g": [1, 2], "y": ["a", "it's"], "p": ["a", "a"]}
+    options = {"by": "g", "classes": ["it's", "z", "a"]}
+    matrix = engine.confusion_matrix(rows, "y", "p", **options)
+    assert matrix["predicted"].to_list() == ["it's", "z", "a"] * 6
+    assert matrix["count"].to_list() == [0] * 8 + [1] + [0, 0, 1] + [0] * 6
+    report = engine.classification_report(rows, "y", "p", **options).filter(g=1)
+    assert report["f1"].to_list() == close([None, None, 1, 1, 1 / 3, 1])
+
+
+@pytest.mark.parametrize(
+    "function", ["confusion_matrix", "classification_report", "multiclass_evaluate"]
+)
+@pytest.mark.parametrize(
+    ("columns", "options", "message"),
+    [
+        ({}, {"classes": [0, 2]}, "holds 1.*not among classes"),
+        ({"p": [0.2, 0.7]}, {}, r"holds 0\.[27].*not scores"),
+        ({"p": [0.0, float("nan")]}, {}, "prediction 'p' holds NaN"),
+        ({"p": ["0", "1"]}, {}, "type"),
+        ({"w": [1, -1]}, {"weight": "w"}, "weight 'w' holds -1"),
+    ],
+    ids=["unlisted", "scores", "NaN", "text", "weight"],
+)
+def test_bad_input(engine, function, columns, options, message):
+    with engine.raises(message):
+        getattr(engine, function)({"y": [0, 1], "p": [0, 1]} | columns, "y", "p", **options)
+
+
+@pytest.mark.warehouses
+def test_many_classes_have_a_report_but_no_full_matrix(engine):
+    rows = {"y": [n % 2 for n in range(10_000)], "p": range(10_000)}
+    report = engine.classification_report(rows, "y", "p")
+    assert report.height == 10_003
+    assert report.filter(average="micro")["f1"].item() == close(2 / 10_000)
+    with engine.raises("over the limit of 20,000,000.*an id"):
+        engine.confusion_matrix(rows, "y", "p")

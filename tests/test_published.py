@@ -1,0 +1,168 @@
+"""The results that pROC and yardstick publish for their example data, on every engine."""
+
+import json
+from pathlib import Path
+
+import polars as pl
+import pytest
+from oracle import Z95, close, variance_behind
+from surfaces import run_sql
+
+import scoreframe as sf
+
+_LISTING = Path(__file__).resolve().parents[2] / "shared" / "reference" / "published.jsonl"
+_LINES = list(map(json.loads, _LISTING.read_text().splitlines())) if _LISTING.exists() else []
+OUR_NAMES = {
+    "bal_accuracy": "balanced_accuracy",
+    "brier_halved": "brier",
+    "f_meas": "f1",
+    "kap": "kappa",
+    "mn_log_loss": "log_loss",
+    "ppv": "precision",
+    "sens": "recall",
+    "spec": "specificity",
+}
+CLASSES = ["VF", "F", "M", "L"]
+
+
+def published(dataset, *metrics, but=()):
+    """Without the folder there is one empty case, which the `reference` fixture skips."""
+    lines = [
+        line
+        for line in _LINES
+        if line["dataset"] == dataset
+        and line["metric"] in (metrics or [line["metric"]])
+        and line["metric"] not in but
+    ]
+    assert lines or not _LINES
+    return pytest.mark.parametrize("line", lines or [{}], ids=lambda line: line.get("metric"))
+
+
+def expected(line):
+    return pytest.approx(line["published"], abs=line["abs_tol"], rel=0)
+
+
+def read(reference, line):
+    rows = pl.read_csv(reference / f"{line['dataset']}.csv")
+    if "nulls" in line["args"]:
+        column, positions = {"hpc_cv": ("VF", range(10)), "pathology": ("scan", [0, 249, 299])}[
+            line["dataset"]
+        ]
+        rows = rows.with_columns(rows[column].scatter(list(positions), None))
+    return rows.filter(True, **line["args"].get("where", {}))
+
+
+@published("two_class_example", but=["f_meas_beta_.5"])
+def test_two_classes(surface, reference, line):
+    metric = OUR_NAMES.get(line["metric"], line["metric"])
+    is_scored = metric in ("roc_auc", "average_precision", "log_loss", "brier")
+    columns = ("truth", "Class1" if is_scored else "predicted")
+    options = {"positive": "Class1", "weight": line["args"].get("weight")}
+    assert surface(metric, read(reference, line), *columns, **options) == expected(line)
+
+
+@published("two_class_example", "f_meas_beta_.5")
+def test_fbeta(reference, line):
+    rows, weight = read(reference, line), line["args"]["weight"]
+    value = sf.fbeta("truth", "predicted", beta=0.5, positive="Class1", weight=weight)
+    call = f"sf_fbeta(truth, predicted, 0.5, positive := 'Class1', weight := {weight or 1})"
+    assert rows.select(value).item() == expected(line)
+    assert run_sql(f"SELECT {call} FROM t", rows).item() == expected(line)
+
+
+@published("pathology")
+def test_pathology(surface, reference, line):
+    names = [OUR_NAMES.get(name, name) for name in line["metric"].split("_")]
+    found = surface.several(names, read(reference, line), "pathology", "scan", positive="abnorm")
+    assert (list(found.values()) if len(names) > 1 else found[names[0]]) == expected(line)
+
+
+@published("asah", "roc_auc", "delong_var", "delong_ci95")
+def test_delong_variance(engine, reference, line):
+    options = {"positive": "Poor", "metrics": ["roc_auc"], "confidence": 0.95}
+    found = engine.evaluate(read(reference, line), "outcome", line["args"]["score"], **options)
+    row = found.row(0, named=True)
+    variance = variance_behind(row)
+    plain = [row["roc_auc"] + sign * Z95 * variance**0.5 for sign in (-1, 1)]
+    values = {"roc_auc": row["roc_auc"], "delong_var": variance, "delong_ci95": plain}
+    assert values[line["metric"]] == expected(line)
+
+
+@published("asah", but=["roc_auc", "delong_var", "delong_ci95"])
+def test_paired_delong(engine, reference, line):
+    rows, first, second = read(reference, line), line["args"]["a"], line["args"]["b"]
+    test = engine.compare(rows, "outcome", second, first, positive="Poor").row(0, named=True)
+    options = {"positive": "Poor", "metrics": ["roc_auc"], "confidence": 0.95}
+    alone = engine.evaluate(rows, "outcome", [first, second], **options).to_dicts()
+    error = (test["high"] - test["low"]) / 2 / Z95
+    values = {
+        "delong_cov": (sum(map(variance_behind, alone)) - error**2) / 2,
+        "delong_paired_z": test["difference"] / error,
+        "delong_paired_p": test["p_value"],
+        "delong_paired_diff_ci95": [test["low"], test["high"]],
+    }
+    assert values[line["metric"]] == expected(line)
+
+
+def _multiclass(line):
+    average = line["args"].get("variant", "multiclass").replace("macro_weighted", "weighted")
+    scale = 0.5 if line["metric"] == "brier_halved" else 1
+    metric = OUR_NAMES.get(line["metric"], line["metric"])
+    return metric, None if average == "multiclass" else average, scale
+
+
+@published("hpc_cv", but=["confusion_matrix"])
+def test_multiclass_tables(engine, reference, line):
+    (metric, average, scale), rows = _multiclass(line), read(reference, line)
+    options = {"by": line["args"].get("by"), "weight": line["args"].get("weight")}
+    if metric in ("precision", "recall", "f1"):
+        report = engine.classification_report(rows, "obs", "pred", **options)
+        values = report.filter(average=average)[metric]
+    else:
+        found = engine.multiclass_evaluate(rows, "obs", "pred", probabilities=CLASSES, **options)
+        values = found[f"{metric}_{average}" if average else metric] * scale
+    assert (values.to_list() if options["by"] else values.item()) == expected(line)
+
+
+@published("hpc_cv", but=["confusion_matrix"])
+def test_multiclass_expressions(reference, line):
+    (metric, average, scale), by = _multiclass(line), line["args"].get("by")
+    model = CLASSES if metric in ("log_loss", "brier", "roc_auc") else "pred"
+    options = {"weight": line["args"].get("weight")} | ({"average": average} if average else {})
+    value = getattr(sf.multiclass, metric)("obs", model, **options) * scale
+    values = read(reference, line).group_by(key=by or pl.lit(0)).agg(value).sort("key")[metric]
+    assert (values.to_list() if by else values.item()) == expected(line)
+
+
+@published("hpc_cv", "confusion_matrix")
+def test_confusion_matrix(engine, reference, line):
+    found = engine.confusion_matrix(read(reference, line), "obs", "pred", classes=CLASSES)
+    assert found["count"].to_numpy().reshape(4, 4).T.tolist() == line["published"]
+
+
+@pytest.mark.parametrize(
+    ("file", "weight"), [("two_class_roc_pROC", None), ("two_class_roc_weighted", "weight")]
+)
+def test_roc_points(engine, reference, file, weight):
+    rows = pl.read_csv(reference / "two_class_example.csv")
+    found = engine.roc_curve(rows, "truth", "Class1", positive="Class1", weight=weight)
+    points = pl.read_csv(reference / f"{file}.csv")[1:].reverse()
+    assert found["tpr"].to_list() == close(points["sensitivity"].to_list())
+    assert (1 - found["fpr"]).to_list() == close(points["specificity"].to_list())
+
+
+@pytest.mark.parametrize(
+    ("file", "weight"), [("two_class_pr", None), ("two_class_pr_weighted", "weight")]
+)
+def test_pr_points(engine, reference, file, weight):
+    rows = pl.read_csv(reference / "two_class_example.csv")
+    found = engine.pr_curve(rows, "truth", "Class1", positive="Class1", weight=weight)
+    points = pl.read_csv(reference / f"{file}.csv")[1:]
+    assert found.select("threshold", "recall", "precision").rows() == close(points.rows())
+
+
+def test_roc_counts_of_tied_scores(engine, reference):
+    rows = pl.read_csv(reference / "asah.csv")
+    found = engine.roc_curve(rows, "outcome", "s100b", positive="Poor")
+    points = pl.read_csv(reference / "asah_s100b_coords.csv").drop("threshold").reverse()
+    assert found.select(points.columns).rows() == points.rows()
