@@ -183,9 +183,11 @@ END;
 -- One model's pair counts. `label` and `prediction` are expressions over the table `source`.
 CREATE OR REPLACE MACRO _sf_pair_counts_sql(r, classes, model, source, label, prediction) AS format(
     '(WITH _sf_labelled AS (
-          SELECT segment, weight, is_row, {} AS label, {} AS prediction, {} AS weight_is_valid FROM {}
+          SELECT segment, weight, is_row, {0} AS label, {1} AS prediction,
+                 if(_sf_is_used({0}, {1}, weight), {2}, true) AS weight_is_valid
+          FROM {3}
       )
-      SELECT {} AS model, * FROM _sf_pair_counts(''_sf_labelled'', {}, {}, {}))',
+      SELECT {4} AS model, * FROM _sf_pair_counts(''_sf_labelled'', {5}, {6}, {7}))',
     label, prediction, _sf_weight_check_sql(r, false), source, model, classes,
     _sf_title_sql('label', r.label), _sf_title_sql('prediction', r.models[model])
 );

@@ -1,6 +1,8 @@
 """Fixtures that run one test on every engine, and the settings of the whole suite."""
 
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -76,6 +78,26 @@ def surface(request):
 def root():
     """The checkout."""
     return ROOT
+
+
+@pytest.fixture(scope="session")
+def command():
+    """The installed `scoreframe` program."""
+    return str(Path(sys.executable).with_name("scoreframe"))
+
+
+@pytest.fixture
+def cli(command, tmp_path):
+    """Runs `scoreframe` in an empty folder, on a screen 80 columns wide."""
+
+    def run(line, *arguments, **options):
+        words = [command, *line.split(), *map(str, arguments)]
+        environment = os.environ | {"COLUMNS": "80"}
+        return subprocess.run(
+            words, cwd=tmp_path, env=environment, capture_output=True, text=True, **options
+        )
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -108,7 +108,7 @@ def test_classes_fixes_the_set_and_the_order(engine):
         ({}, {"classes": [0, 2]}, "holds 1.*not among classes"),
         ({"p": [0.2, 0.7]}, {}, r"holds 0\.[27].*not scores"),
         ({"p": [0.0, float("nan")]}, {}, "prediction 'p' holds NaN"),
-        ({"p": ["0", "1"]}, {}, "type"),
+        ({"p": ["0", "1"]}, {}, "no class can match"),
         ({"w": [1, -1]}, {"weight": "w"}, "weight 'w' holds -1"),
     ],
     ids=["unlisted", "scores", "NaN", "text", "weight"],

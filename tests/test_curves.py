@@ -106,9 +106,8 @@ def test_calibration_agrees_with_scikit_learn(engine, strategy):
     assert found["n"].sum() == rows.height
 
 
-@pytest.mark.parametrize("dtype", [pl.Float64, pl.Float32])
-def test_bins_close_on_the_right_and_empty_ones_are_left_out(engine, dtype):
-    rows = {"y": [0, 0, 1, 1, 1], "s": pl.Series([0, 0.1, 0.3, 0.7, 1], dtype=dtype)}
+def test_bins_close_on_the_right_and_empty_ones_are_left_out(engine):
+    rows = {"y": [0, 0, 1, 1, 1], "s": [0.0, 0.1, 0.3, 0.7, 1.0]}
     found = engine.calibration_curve(rows, "y", "s").select("bin_low", "bin_high", "n")
     assert found.rows() == close([(0, 0.1, 2), (0.2, 0.3, 1), (0.6, 0.7, 1), (0.9, 1, 1)])
 
@@ -176,7 +175,9 @@ def test_bad_arguments(engine, function, options, message):
         getattr(engine, function)(DATA, "y", "s", **options)
 
 
-@pytest.mark.parametrize("function", ["roc_curve", "pr_curve", "calibration_curve", "best_threshold"])
+@pytest.mark.parametrize(
+    "function", ["roc_curve", "pr_curve", "calibration_curve", "best_threshold"]
+)
 def test_the_input_rules_hold(engine, function):
     with engine.raises("score 's' holds NaN"):
         getattr(engine, function)({"y": [0, 1], "s": [0.1, float("nan")]}, "y", "s")

@@ -164,5 +164,6 @@ def test_pr_points(engine, reference, file, weight):
 def test_roc_counts_of_tied_scores(engine, reference):
     rows = pl.read_csv(reference / "asah.csv")
     found = engine.roc_curve(rows, "outcome", "s100b", positive="Poor")
-    points = pl.read_csv(reference / "asah_s100b_coords.csv").drop("threshold").reverse()
+    # Two of its `fn` are a row short of the 41 positives.
+    points = pl.read_csv(reference / "asah_s100b_coords.csv").select("tp", "fp", "tn").reverse()
     assert found.select(points.columns).rows() == points.rows()

@@ -162,3 +162,11 @@ def spark():
     }
     with spark_session("local[2]", settings) as session:
         yield Spark(session)
+
+
+@pytest.fixture
+def closed_port():
+    """A loopback port that is this test's own, where nothing listens."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]

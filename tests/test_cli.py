@@ -1,0 +1,231 @@
+"""The command line, run as a user runs it."""
+
+import json
+import os
+import pty
+import re
+import signal
+import subprocess
+
+import duckdb
+import oracle
+import polars as pl
+import pytest
+import samples
+from oracle import close
+
+import scoreframe as sf
+
+DATA = samples.synthetic().with_columns(p=(pl.col("s") >= 0.5).cast(pl.Int64))
+AUC = oracle.binary(DATA)["roc_auc"]
+COLUMNS = "--label y --score s"
+COMMANDS = ["evaluate", "compare", "classes", "curve", "threshold", "report", "sql"]
+
+
+@pytest.fixture(autouse=True)
+def _data_file(tmp_path):
+    DATA.write_csv(tmp_path / "data.csv")
+
+
+def rows_of(run):
+    assert run.returncode == 0, run.stderr
+    return json.loads(run.stdout)
+
+
+def assert_refused(run, cause):
+    assert (run.returncode, run.stdout) == (2, "")
+    [line] = run.stderr.splitlines()
+    assert re.search(f"^error: .*{cause}", line), line
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_has_an_example(cli, name):
+    assert f"scoreframe {name} " in cli(f"{name} --help").stdout.partition("Examples:")[2]
+
+
+CALLS = {
+    "evaluate --score s --score t --metric f1 --threshold 0.4 --totals overall --confidence 0.9": (
+        sf.evaluate,
+        [["s", "t"]],
+        {"metrics": "f1", "threshold": 0.4, "totals": "overall", "confidence": 0.9},
+    ),
+    "evaluate --prediction p --engine duckdb": (sf.evaluate, ["p"], {"threshold": None}),
+    "compare --baseline s --candidate t --metric f1 --margin f1=0.01": (
+        sf.compare,
+        ["s", "t"],
+        {"metrics": "f1", "margin": 0.01},
+    ),
+    "classes --prediction p --classes 1 --classes 0": (
+        sf.classification_report,
+        ["p"],
+        {"classes": [1, 0]},
+    ),
+    "curve --score s --max-points 9": (sf.roc_curve, ["s"], {"max_points": 9}),
+    "curve --score s --kind pr --memory-limit 1GB": (sf.pr_curve, ["s"], {}),
+    "curve --score s --kind calibration --bins 4 --strategy quantile": (
+        sf.calibration_curve,
+        ["s"],
+        {"bins": 4, "strategy": "quantile"},
+    ),
+    "threshold --score s --maximize recall --at-least precision=0.6": (
+        sf.best_threshold,
+        ["s"],
+        {"maximize": "recall", "at_least": {"precision": 0.6}},
+    ),
+}
+
+
+@pytest.mark.parametrize("line", CALLS)
+def test_flags_reach_the_table_functions(cli, line):
+    function, models, options = CALLS[line]
+    expected = function(DATA, "y", *models, by="g", weight="v", **options)
+    found = rows_of(cli(f"{line} data.csv --label y --by g --weight v --format json"))
+    assert found == close(expected.to_dicts())
+
+
+def test_sql_prints_macros_that_load(cli):
+    connection = duckdb.connect().execute(cli("sql").stdout).register("t", DATA.to_arrow())
+    assert connection.sql("SELECT sf_roc_auc(y, s) FROM t").fetchone() == close((AUC,))
+
+
+def test_standard_input(cli):
+    [row] = rows_of(cli(f"evaluate - {COLUMNS} --format json", input=DATA.write_csv()))
+    assert row["roc_auc"] == close(AUC)
+
+
+@pytest.mark.parametrize("source", [("--table", "my rows"), ("--query", 'FROM "my rows"')])
+def test_a_duckdb_file_is_read_and_left_alone(cli, tmp_path, source):
+    with duckdb.connect(tmp_path / "my.duckdb") as connection:
+        connection.register("t", DATA.to_arrow()).execute('CREATE TABLE "my rows" AS FROM t')
+    before = (tmp_path / "my.duckdb").read_bytes()
+    [row] = rows_of(cli(f"evaluate my.duckdb {COLUMNS} --format json", *source))
+    assert row["roc_auc"] == close(AUC)
+    assert (tmp_path / "my.duckdb").read_bytes() == before
+    assert_refused(cli(f"evaluate my.duckdb {COLUMNS} --table myrows"), "did you mean 'my rows'")
+
+
+@pytest.mark.postgres
+def test_a_database_url(cli, postgres):
+    postgres(DATA, "scored")
+    for source in (("--table", "public.scored"), ("--query", "SELECT y, s FROM scored")):
+        [row] = rows_of(cli(f"evaluate {postgres.url} {COLUMNS} --format json", *source))
+        assert row["roc_auc"] == close(AUC)
+
+
+@pytest.mark.postgres
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("", "", "no table named 'absent'"),
+        ("horse", "horse-wrong", "cannot connect.*authentication failed"),
+        ("horse", "horse/", "percent-encode"),
+        ("postgres:", "mysql:", "no driver for mysql"),
+        ("postgres:", "nonsense:", "nonsense"),
+    ],
+)
+def test_a_database_error_is_one_line_without_the_password(cli, postgres, old, new, cause):
+    run = cli(f"evaluate {postgres.url.replace(old, new)} {COLUMNS} --table absent")
+    assert_refused(run, cause)
+    assert "horse" not in run.stderr
+
+
+@pytest.mark.postgres
+def test_a_refused_connection(cli, postgres, closed_port):
+    url = postgres.url.replace(f":{postgres.port}/", f":{closed_port}/")
+    run = cli(f"evaluate {url} {COLUMNS} --table scored")
+    assert_refused(run, "cannot connect.*refused")
+    assert "horse" not in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (f"evaluate absent.csv {COLUMNS}", "no data file found at 'absent.csv'"),
+        ("evaluate data.csv --label y --score ss", "did you mean 's'"),
+        ("evaluate data.csv --label k --score s", "--positive.*`scoreframe classes`"),
+        ("evaluate data.csv --score s", "--label"),
+        (f"evaluate data.csv {COLUMNS} --metric auc", "no metric named 'auc'"),
+        (f"evaluate data.csv {COLUMNS} --output out.xlsx", "must end in"),
+        (f"evaluate data.csv {COLUMNS} --output ./data.csv", "is the input"),
+        (f"evaluate *.csv {COLUMNS} --output data.csv", "is the input"),
+        (f"curve data.csv {COLUMNS} --bins 3", "--bins does not apply"),
+    ],
+)
+def test_bad_input_is_one_line(cli, tmp_path, line, cause):
+    assert_refused(cli(line), cause)
+    assert (tmp_path / "data.csv").read_text() == DATA.write_csv()
+
+
+def test_warnings_stay_out_of_the_result(cli):
+    run = cli(f"evaluate - {COLUMNS} --positive Yes --format json", input="y,s\nno,0.1\n")
+    assert rows_of(run)[0]["n_positive"] == 0
+    assert run.stderr.startswith("warning: --positive 'Yes' never occurs")
+
+
+def test_output_files_and_what_a_spreadsheet_would_run(cli, tmp_path):
+    keys = ["+1 555", "-5", "=1+1", "@x", "plain"]
+    pl.DataFrame({"=g": keys, "y": 1, "s": 0.5}).write_parquet(tmp_path / "in.parquet")
+    for suffix, read in (("parquet", pl.read_parquet), ("json", pl.read_json)):
+        cli(f"evaluate in.parquet {COLUMNS} --by =g --output out.{suffix}", check=True)
+        assert read(tmp_path / f"out.{suffix}")["=g"].to_list() == keys
+    cli(f"evaluate in.parquet {COLUMNS} --by =g --output out.csv", check=True)
+    escaped = pl.read_csv(tmp_path / "out.csv")["'=g"].to_list()
+    assert escaped == ["'+1 555", "-5", "'=1+1", "'@x", "plain"]
+
+
+def test_a_failure_leaves_the_old_output(cli, tmp_path):
+    (tmp_path / "out.csv").write_text("old")
+    DATA.with_columns(g=pl.concat_list("g")).write_parquet(tmp_path / "lists.parquet")
+    assert cli(f"evaluate lists.parquet {COLUMNS} --by g --output out.csv").returncode == 2
+    assert (tmp_path / "out.csv").read_text() == "old"
+    assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_tables_fit_80_columns_with_every_digit(cli, tmp_path):
+    rows = DATA.with_columns(g=pl.lit("a rather long name " * 6), w=123_456_789)
+    rows.write_csv(tmp_path / "data.csv")
+    shown = cli(f"evaluate data.csv {COLUMNS} --by g --weight w --confidence 0.95").stdout
+    assert max(map(len, shown.splitlines())) <= 80
+    expected = oracle.binary(rows)
+    assert f"{expected['tp']:,.0f}" in shown
+    assert f"{AUC:.4f} [" in shown
+
+
+def test_classes_prints_a_report_and_a_matrix_for_each_segment(cli):
+    rows = "g,y,p\n1,cat,cat\n1,cat,dog\n1,dog,dog\n2,cat,cat\n"
+    shown = cli("classes - --label y --prediction p --by g", input=rows).stdout
+    lines = [" ".join(line.split()) for line in shown.splitlines()]
+    assert "cat 1.0000 0.5000 0.6667 2" in lines
+    assert "cat 1 1" in lines
+    assert shown.count("macro") == 2
+
+
+@pytest.mark.parametrize("line", ["evaluate --score s --by g", "classes --prediction p --by g"])
+def test_text_is_never_markup_or_a_control_code(cli, tmp_path, line):
+    DATA.with_columns(g=pl.lit("[red]x\x1b[2J\u202e")).write_parquet(tmp_path / "in.parquet")
+    shown = cli(f"{line} in.parquet --label y").stdout
+    assert "[red]x" in shown
+    assert not {"\x1b", "\u202e"} & set(shown)
+
+
+def test_a_closed_pipe_ends_it_quietly(command, tmp_path):
+    pl.select(s=pl.int_range(50_000), y=1).write_csv(tmp_path / "data.csv")
+    line = f"{command} curve data.csv {COLUMNS} --format csv | head -n 1"
+    run = subprocess.run(line, shell=True, cwd=tmp_path, capture_output=True, text=True)
+    assert (run.stdout, run.stderr) == ("model,threshold,tp,fp,fn,tn,fpr,tpr\n", "")
+
+
+def test_long_work_shows_progress_and_ctrl_c_ends_it_quietly(command):
+    screen, terminal = pty.openpty()
+    words = [command, "evaluate", "-", *COLUMNS.split()]
+    environment = os.environ | {"TERM": "xterm"}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}  # its input never ends
+    with subprocess.Popen(words, stderr=terminal, env=environment, **pipes) as process:
+        shown = b""
+        while b"Computing" not in shown:
+            shown += os.read(screen, 1024)
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(), process.stdout.read()) == (130, b"")
+    assert not re.search(b"Traceback|error", os.read(screen, 65_536))
+    os.close(screen)
+    os.close(terminal)

@@ -1,0 +1,148 @@
+"""`compare`: paired tests, their adjustment and the verdicts."""
+
+import numpy as np
+import oracle
+import polars as pl
+import pytest
+import samples
+import simulation
+from oracle import Z95, close
+from scipy import stats
+
+import scoreframe as sf
+from scoreframe import catalog
+
+DATA = samples.synthetic()
+PAIRED = list(catalog.PAIRED)
+
+
+def error_of(row):
+    return (row["high"] - row["low"]) / 2 / Z95
+
+
+@pytest.mark.warehouses
+def test_values_and_delong_against_outside_ones(engine):
+    found = engine.compare(DATA, "y", "s", "t", by="g", metrics=PAIRED)
+    assert found.columns == [
+        *("g", "model", "metric", "n", "n_positive", "n_missing", "n_missing_candidate"),
+        *("baseline_value", "candidate_value", "difference", "low", "high"),
+        *("p_value", "q_value", "verdict"),
+    ]
+    for key, rows in oracle.segments(DATA).items():
+        old, new = oracle.binary(rows), oracle.binary(rows, score="t")
+        values = found.filter(g=key).select("metric", "^.*_value$", "difference")
+        assert values.drop("p_value", "q_value").rows() == close(
+            [(name, old[name], new[name], new[name] - old[name]) for name in PAIRED]
+        )
+        auc = found.row(
+            by_predicate=(pl.col("g") == key) & (pl.col("metric") == "roc_auc"), named=True
+        )
+        error = oracle.delong_variance(*oracle.used(rows, "y", "t", "s")[:3]) ** 0.5
+        p_value = 2 * stats.norm.sf(abs(auc["difference"]) / error)
+        assert (error_of(auc), auc["p_value"]) == close((error, p_value))
+
+
+def test_means_have_the_paired_standard_error(engine):
+    y, s, t, _ = oracle.used(DATA, "y", "s", "t")
+    terms = {
+        "brier": lambda p: (y - p) ** 2,
+        "log_loss": lambda p: -np.log(np.where(y, p, 1 - p)),
+        "accuracy": lambda p: ((p >= 0.5) == y).astype(float),
+    }
+    found = engine.compare(DATA, "y", "s", "t", metrics=list(terms)).to_dicts()
+    assert list(map(error_of, found)) == close([stats.sem(f(t) - f(s)) for f in terms.values()])
+
+
+@pytest.mark.parametrize("weight", [None, "v"])
+def test_engines_agree_and_adjust_within_each_candidate_and_metric(engine, weight):
+    rows = samples.synthetic(1200, segments=12).with_columns(u=pl.col("s") ** 2)
+    rows = pl.concat([rows, rows.head(5).with_columns(g=pl.lit(99, pl.Int64))])
+    options = {"by": "g", "metrics": PAIRED, "weight": weight}
+    found = engine.compare(rows, "y", "s", ["u", "t"], **options)
+    assert found.rows() == close(sf.compare(rows, "y", "s", ["u", "t"], **options).rows())
+    assert found.filter(g=99)["verdict"].unique().to_list() == ["untested"]
+    for family in found.drop_nulls("p_value").partition_by("model", "metric"):
+        assert family["q_value"].to_list() == close(
+            stats.false_discovery_control(family["p_value"])
+        )
+
+
+@pytest.mark.python_only
+def test_totals_are_a_family_of_their_own(engine):
+    whole = engine.compare(DATA, "y", "s", "t", by="g", totals="overall").filter(grouped_by="")
+    assert whole["q_value"].item() == whole["p_value"].item()
+    assert whole["n"].item() == DATA.height
+
+
+@pytest.mark.warehouses
+def test_only_shared_rows_are_compared(engine):
+    position = pl.int_range(pl.len())
+    gaps = {"y": position < 5, "s": position.is_between(3, 14), "t": position.is_between(10, 29)}
+    rows = DATA.with_columns(pl.when(~gap).then(name).alias(name) for name, gap in gaps.items())
+    found = engine.compare(rows, "y", "s", "t").row(0, named=True)
+    assert (found["n"], found["n_missing"], found["n_missing_candidate"]) == (270, 30, 15)
+    assert found["baseline_value"] == close(oracle.binary(DATA[30:])["roc_auc"])
+
+
+@pytest.mark.warehouses
+def test_the_same_ranking_is_equivalent(engine):
+    s = np.array([0.1, 0.2, 0.3, 0.6, 0.5, 0.8, 0.9])
+    rows = {"y": [0, 0, 0, 0, 1, 1, 1], "s": s, "t": 2 * s}
+    found = engine.compare(rows, "y", "s", "t", min_class_size=2)
+    assert found.select("difference", "p_value", "verdict").rows() == [(0, 1, "equivalent")]
+
+
+def test_a_difference_without_variance_is_untested(engine):
+    rows = {"y": [0, 1] * 10, "s": [0, 1] * 10, "t": [1, 0] * 10}
+    found = engine.compare(rows, "y", "s", "t")
+    assert found.select("difference", "p_value", "verdict").rows() == [(-1, None, "untested")]
+
+
+def test_verdicts_follow_each_metrics_direction_and_margin(engine):
+    def verdicts(*models, margin=0.0):
+        found = engine.compare(DATA, "y", *models, metrics=["roc_auc", "brier"], margin=margin)
+        return found["verdict"].to_list()
+
+    assert verdicts("s", "t") == ["better", "better"]
+    assert verdicts("t", "s") == ["worse", "worse"]
+    assert verdicts("s", "t", margin={"roc_auc": 0.1, "brier": 0.2}) == ["unclear", "equivalent"]
+
+
+def test_a_margin_moves_the_null_hypothesis(engine):
+    row = engine.compare(DATA, "y", "s", "t", margin=0.05).row(0, named=True)
+    expected = stats.foldnorm(0.05 / error_of(row), scale=error_of(row)).sf(row["difference"])
+    assert row["p_value"] == close(expected)
+
+
+def test_frequency_weights_equal_the_expanded_table(engine):
+    expanded = DATA.select(pl.all().repeat_by("k").explode())
+    expected = sf.compare(expanded, "y", "s", "t", metrics=PAIRED)
+    found = engine.compare(DATA, "y", "s", "t", metrics=PAIRED, weight="k", weight_kind="frequency")
+    assert found.drop("n", "n_positive").rows() == close(expected.drop("n", "n_positive").rows())
+
+
+@pytest.mark.parametrize("population", [simulation.PLAIN, simulation.DOWN_SAMPLED], ids=repr)
+def test_equal_models_raise_few_alarms(engine, population):
+    rows = population.sample(segments=1500, rows=400)
+    found = engine.compare(rows, "y", "s", "t", by="g", weight="w", metrics=PAIRED)
+    alarms = simulation.false_alarms(found)
+    assert {name: share for name, share in alarms.items() if not 0.03 <= share <= 0.07} == {}
+
+
+def test_the_planted_segment_is_found_and_no_other(engine, root):
+    churn = pl.read_parquet(root / "data" / "churn.parquet")
+    found = engine.compare(churn, "churned", "champion", "challenger", by=["country", "device"])
+    assert found.filter(verdict="worse").select("country", "device").rows() == [("BR", "android")]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"metrics": ["mcc"]}, "'mcc' has no paired test|paired test is 'mcc'"),
+        ({"margin": -0.1}, "margin"),
+        ({"margin": {"f1": 0.1}}, "margin names.*f1"),
+    ],
+)
+def test_bad_arguments(engine, options, message):
+    with engine.raises(message):
+        engine.compare(DATA, "y", "s", "t", **options)

@@ -1,0 +1,104 @@
+"""`scoreframe compare --gate`: only evidence lets it pass."""
+
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+import samples
+
+DATA = samples.synthetic(3000)
+FAILED, CANNOT_TELL = 1, 3
+
+
+@pytest.fixture
+def gate(cli, tmp_path):
+    def run(rows, flags="", kind="no-worse"):
+        rows.write_parquet(tmp_path / "data.parquet")
+        models = "--label y --baseline s --candidate t --by g"
+        return cli(f"compare data.parquet {models} --gate {kind} {flags}")
+
+    return run
+
+
+def outcome(run):
+    return run.returncode, run.stdout.splitlines()[-1]
+
+
+def null_where(name, condition):
+    return pl.when(~condition).then(name).alias(name)
+
+
+def test_a_better_candidate_passes(gate):
+    assert outcome(gate(DATA)) == (0, "gate passed: worse in none of 4 tests")
+
+
+def test_one_worse_segment_fails_and_the_worst_row_comes_first(gate):
+    t = pl.when(g=2).then(1 - pl.col("t")).when(g=1).then(0.5).otherwise("t")
+    run = gate(DATA.with_columns(t=t), "--format json")
+    rows = json.loads(run.stdout)
+    assert run.returncode == FAILED
+    assert run.stderr.startswith("gate failed: worse in 3 of 4 tests")
+    assert rows[0]["g"] == 2
+    assert [row["difference"] for row in rows] == sorted(row["difference"] for row in rows)
+
+
+def test_a_small_loss_everywhere_fails_on_the_whole_table(gate):
+    random = np.random.default_rng(0)
+    y, noise = random.random(10_000) < 0.5, random.normal(size=(2, 10_000))
+    s = 1.2 * y + noise[0]
+    rows = pl.DataFrame({"g": np.arange(10_000) // 200, "y": y, "s": s, "t": s + 0.45 * noise[1]})
+    run = gate(rows, "--format json")
+    deciding = json.loads(run.stdout)
+    [whole] = [row for row in deciding if row["grouped_by"] == ""]
+    assert run.returncode == FAILED
+    assert whole["difference"] == pytest.approx(-0.02, abs=0.005)
+    assert len(deciding) < 10
+
+
+POSITION = pl.int_range(pl.len())
+DOUBTS = {
+    "five labels": (
+        DATA.with_columns(null_where("y", POSITION >= 5), t=1 - pl.col("s")),
+        "tested segments hold 0.0%",
+    ),
+    "late labels": (DATA.with_columns(null_where("y", POSITION < 600)), "hold 80.0%"),
+    "one class": (DATA.with_columns(y=1), "tested segments hold 0.0%"),
+    "unscored rows": (DATA.with_columns(null_where("t", POSITION < 3)), "'t' lacks 3 of"),
+    "no scores": (DATA.with_columns(t=pl.lit(None, pl.Float64)), "no row has"),
+    "no rows": (DATA.clear(), "no row has"),
+}
+
+
+@pytest.mark.parametrize("doubt", DOUBTS)
+def test_without_evidence_it_cannot_tell(gate, doubt):
+    rows, reason = DOUBTS[doubt]
+    status, line = outcome(gate(rows))
+    assert status == CANNOT_TELL
+    assert line.startswith("gate cannot tell: ")
+    assert reason in line
+
+
+@pytest.mark.parametrize(
+    ("doubt", "flags"),
+    [("late labels", "--min-coverage 0.75"), ("unscored rows", "--max-missing 0.01")],
+)
+def test_the_limits_can_be_relaxed(gate, doubt, flags):
+    assert gate(DOUBTS[doubt][0], flags).returncode == 0
+
+
+@pytest.mark.parametrize("metric", ["roc_auc", "brier"])
+def test_non_inferior_must_rule_out_a_loss_beyond_the_margin(gate, metric):
+    noise = np.random.default_rng(1).normal(0, 0.01, DATA.height)
+    rows = DATA.with_columns(t=(pl.col("s") + noise).clip(0, 1))
+    strict, lenient = (
+        gate(rows, f"--metric {metric} --margin {margin}", "non-inferior") for margin in (0, 0.01)
+    )
+    assert (strict.returncode, lenient.returncode) == (CANNOT_TELL, 0)
+    assert "allows 't' a loss of" in strict.stdout
+
+
+@pytest.mark.parametrize("flags", ["", "--margin nan", "--min-coverage nan", "--max-missing nan"])
+def test_nan_is_bad_input_and_never_a_pass(gate, flags):
+    rows = DATA if flags else DATA.with_columns(t=float("nan"))
+    assert gate(rows, flags).returncode == 2

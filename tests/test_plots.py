@@ -1,0 +1,71 @@
+"""`sf.plot`: each chart is drawn, and says what it leaves out."""
+
+import json
+
+import polars as pl
+import pytest
+import samples
+import vl_convert
+
+import scoreframe as sf
+
+RESULTS = {
+    "roc": lambda rows, models, by: sf.roc_curve(rows, "y", models, by=by),
+    "pr": lambda rows, models, by: sf.pr_curve(rows, "y", models, by=by),
+    "calibration": lambda rows, models, by: sf.calibration_curve(rows, "y", models, by=by),
+    "confusion": lambda rows, models, by: sf.confusion_matrix(
+        rows.with_columns(pl.col(models).round().cast(pl.Int64)), "y", models, by=by
+    ),
+    "segments": lambda rows, models, by: sf.evaluate(
+        rows, "y", models, by=by, confidence=0.95, totals="overall"
+    ),
+    "comparison": lambda rows, models, by: sf.compare(rows, "y", "s", models, by=by),
+}
+
+
+def drawn(plot, rows, models, by=()):
+    chart = getattr(sf.plot, plot)(RESULTS[plot](rows, models, by))
+    return vl_convert.vegalite_to_svg(chart.to_json(), allowed_base_urls=[])
+
+
+@pytest.mark.parametrize("by", [(), "g"])
+@pytest.mark.parametrize("plot", RESULTS)
+def test_each_plot_draws_its_marks_and_its_guide(plot, by):
+    svg = drawn(plot, samples.synthetic(), ["t"], by)
+    mark = {"roc": "line", "pr": "line", "confusion": "rect"}.get(plot, "symbol")
+    assert f"mark-{mark} role-mark" in svg
+    has_guide = plot != "confusion" and (plot, by) != ("segments", ())
+    assert ('stroke-dasharray="4,4"' in svg) == has_guide
+
+
+@pytest.mark.parametrize("plot", RESULTS)
+def test_ten_models_and_a_thousand_segments(plot):
+    models = {f"model {n}": pl.col("t") ** (1 + n / 10) for n in range(10)}
+    rows = samples.synthetic(30_000, segments=1000).with_columns(**models)
+    svg = drawn(plot, rows, list(models), "g")
+    assert "model 9" in svg
+    assert " of 1,000 segments" in svg or " of 10,000 " in svg
+
+
+@pytest.mark.parametrize("plot", RESULTS)
+def test_names_are_text(plot):
+    name = "a.b[0] '\"</text>"
+    rows = (
+        samples.synthetic().with_columns(pl.format("{}<b>", "g").alias("x.y")).rename({"t": name})
+    )
+    svg = drawn(plot, rows, [name], "x.y")
+    assert "1&lt;b&gt;" in svg
+    assert "a.b[0]" in svg
+    assert "<b>" not in svg
+
+
+def test_the_weakest_segment_comes_first():
+    result = sf.evaluate(samples.synthetic(), "y", "s", by="g")
+    for metric, is_falling in (("roc_auc", False), ("brier", True)):
+        [rows] = json.loads(sf.plot.segments(result, metric).to_json())["datasets"].values()
+        assert [row["value"] for row in rows] == sorted(result[metric], reverse=is_falling)
+
+
+def test_the_wrong_result_is_refused():
+    with pytest.raises(sf.InputError, match="takes the result of roc_curve"):
+        sf.plot.roc(sf.evaluate(samples.synthetic(), "y", "s"))
