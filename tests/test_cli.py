@@ -85,7 +85,7 @@ def test_flags_reach_the_table_functions(cli, line):
 
 def test_sql_prints_macros_that_load(cli):
     connection = duckdb.connect().execute(cli("sql").stdout).register("t", DATA.to_arrow())
-    assert connection.sql("SELECT sf_roc_auc(y, s) FROM t").fetchone() == close((AUC,))
+    assert connection.sql("SELECT sf_roc_auc(y, s) FROM t").fetchall() == close([(AUC,)])
 
 
 def test_standard_input(cli):
@@ -107,8 +107,10 @@ def test_a_duckdb_file_is_read_and_left_alone(cli, tmp_path, source):
 @pytest.mark.postgres
 def test_a_database_url(cli, postgres):
     postgres(DATA, "scored")
-    for source in (("--table", "public.scored"), ("--query", "SELECT y, s FROM scored")):
-        [row] = rows_of(cli(f"evaluate {postgres.url} {COLUMNS} --format json", *source))
+    query = "SELECT y = 1 AS y, s::numeric(3, 2), now(), 'x'::name, g::text FROM scored;"
+    url = f"{postgres.url}?options=-c%20default_transaction_read_only%3Don"
+    for source in (("--table", "public.scored"), ("--query", query)):
+        [row] = rows_of(cli(f"evaluate {url} {COLUMNS} --format json", *source))
         assert row["roc_auc"] == close(AUC)
 
 
@@ -159,7 +161,7 @@ def test_bad_input_is_one_line(cli, tmp_path, line, cause):
 def test_warnings_stay_out_of_the_result(cli):
     run = cli(f"evaluate - {COLUMNS} --positive Yes --format json", input="y,s\nno,0.1\n")
     assert rows_of(run)[0]["n_positive"] == 0
-    assert run.stderr.startswith("warning: --positive 'Yes' never occurs")
+    assert run.stderr.startswith("warning: the positive class 'Yes' never occurs")
 
 
 def test_output_files_and_what_a_spreadsheet_would_run(cli, tmp_path):

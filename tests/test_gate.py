@@ -47,7 +47,7 @@ def test_a_small_loss_everywhere_fails_on_the_whole_table(gate):
     random = np.random.default_rng(0)
     y, noise = random.random(10_000) < 0.5, random.normal(size=(2, 10_000))
     s = 1.2 * y + noise[0]
-    rows = pl.DataFrame({"g": np.arange(10_000) // 200, "y": y, "s": s, "t": s + 0.45 * noise[1]})
+    rows = pl.DataFrame({"g": np.arange(10_000) // 200, "y": y, "s": s, "t": s + 0.4 * noise[1]})
     run = gate(rows, "--format json")
     deciding = json.loads(run.stdout)
     [whole] = [row for row in deciding if row["grouped_by"] == ""]

@@ -81,7 +81,7 @@ def _warehouse(url: str, table: str | None, query: str | None) -> Iterator[Any]:
         raise InputError(f"cannot connect to the {scheme} database: {cause}") from None
     try:
         if table is None:
-            yield backend.sql(query)
+            yield backend.sql(query, schema=_postgres_schema(backend, query or ""))
         else:
             schema, _, name = table.rpartition(".")
             yield backend.table(name, **({"database": schema} if schema else {}))
@@ -89,3 +89,16 @@ def _warehouse(url: str, table: str | None, query: str | None) -> Iterator[Any]:
         raise errors.unknown_name("table", table or "", backend.list_tables()) from None
     finally:
         backend.disconnect()
+
+
+def _postgres_schema(backend: Any, query: str) -> dict[str, Any] | None:
+    """Ibis would create a view to learn a query's types, which a read-only server refuses."""
+    if backend.name != "postgres":
+        return None
+    with backend.begin() as cursor:
+        probe = f"SELECT * FROM ({query.strip().rstrip(';')}\n) AS probe LIMIT 0"
+        cursor.execute(probe, binary=True)  # this protocol runs only one statement
+        columns = cursor.description
+    errors.require_distinct("--query", (column.name for column in columns))
+    as_ibis = backend.compiler.type_mapper.from_string
+    return {column.name: as_ibis(column.type_display) for column in columns}

@@ -26,7 +26,8 @@ def require_one_other_class(query: Query, coded: Iterable[str], others: Iterable
 
 
 def warn_absent_positive(query: Query) -> None:
-    _warn(f"positive={query.positive!r} never occurs in {query.title('label')}; check its spelling")
+    label = query.title("label")
+    _warn(f"the positive class {query.positive!r} never occurs in {label}; check its spelling")
 
 
 def may_be_uneven(together: Sequence[Sequence[str]]) -> bool:

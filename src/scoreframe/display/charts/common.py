@@ -99,7 +99,10 @@ def chart(
     rows: pl.DataFrame, view: Spec, title: str, notes: Sequence[str], panel: str | None = None
 ) -> Spec:
     """`view` once, or once for each value of the column `panel`."""
-    if panel and rows[panel].n_unique() > 1:
+    if rows.is_empty():  # a legend of nothing has no finite size
+        view = {"width": 270, "height": 1, "layer": [{"mark": "point"}]}
+        notes = [*notes, "Nothing to draw: no value is defined"]
+    elif panel and rows[panel].n_unique() > 1:
         # By position, since Vega-Lite would write a list of names into an expression.
         rows = rows.with_row_index("panel_order")
         panels = field(panel, "nominal", title=None, sort={"field": "panel_order", "op": "min"})

@@ -41,7 +41,9 @@ def confusion(result: pl.DataFrame) -> Spec:
     }
     if all(len(name) * 7 < cell for name in classes):
         view["encoding"]["x"]["axis"] = {"labelAngle": 0}  # type: ignore[index]
-    return common.chart(rows, view, "Confusion matrix", notes + more_notes, "panel")
+    models = common.distinct(rows, "model")
+    title = f"Confusion matrix of {models[0]}" if len(models) == 1 else "Confusion matrix"
+    return common.chart(rows, view, title, notes + more_notes, "panel")
 
 
 def _cells() -> Spec:

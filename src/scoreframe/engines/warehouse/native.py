@@ -50,13 +50,15 @@ class Ibis:
 
     def quantiles(self, frame: Any, name: str, shares: list[float]) -> list[float]:
         """None from a backend that has no such function; those run on one machine."""
-        from ibis.expr.operations import ApproxMultiQuantile
+        from ibis.expr.operations import ApproxQuantile
 
         table = frame.to_native()
-        if not table.get_backend().has_operation(ApproxMultiQuantile):
+        if not table.get_backend().has_operation(ApproxQuantile):
             return []
-        found = table.aggregate(edges=table[name].approx_quantile(shares))
-        return list(self.to_arrow(nw.from_native(found))["edges"][0].as_py())
+        # One by one, since Snowflake takes no list of them.
+        edges = {f"edge_{n}": table[name].approx_quantile(share) for n, share in enumerate(shares)}
+        found = self.to_arrow(nw.from_native(table.aggregate(**edges)))
+        return [column[0].as_py() for column in found.columns]
 
     def to_arrow(self, frame: Any) -> Any:
         return frame.to_native().to_pyarrow()
