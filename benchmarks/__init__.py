@@ -1,0 +1,1 @@
+"""Speed, memory and coverage, as Markdown tables. Run `python -m benchmarks` from the checkout."""

@@ -1,0 +1,35 @@
+"""`evaluate` on data of other shapes, at 1,000 segments."""
+
+from functools import partial
+
+import polars as pl
+
+from benchmarks.measure import heading, lead, race, row
+from benchmarks.speed import EVALUATORS
+from benchmarks.workloads import EIGHT, binary
+
+_KEY, _SCORE = pl.col("g"), pl.col("s0")
+# Each shape's options for the workload, and the columns that then change.
+SHAPES = {
+    "text keys": ({}, {"g": pl.format("segment {}", _KEY)}),
+    "90% of rows in one segment": ({}, {"g": _KEY * (pl.int_range(pl.len()) % 10 == 0)}),
+    "balanced classes": ({"prevalence": 0.5}, {}),
+    "Float32": ({}, {"s0": _SCORE.cast(pl.Float32)}),
+    "negative scores (no losses)": ({}, {"s0": (_SCORE / (1 - _SCORE)).log()}),
+    "100 distinct scores": ({}, {"s0": ((_SCORE * 100).floor() + 0.5) / 100}),
+    "weights": ({"weighted": True}, {}),
+    "10 models": ({"models": 10}, {}),
+}
+
+
+def run(rows):
+    heading("Shape", *EVALUATORS, "Lead over the fastest peer")
+    for shape, (options, changes) in SHAPES.items():
+        metrics = EIGHT[:6] if "no losses" in shape else EIGHT
+        entered = {name: partial(work, metrics=metrics) for name, work in EVALUATORS.items()}
+        if shape == "weights":
+            del entered["polars-ds"]
+        tolerance = 1e-5 if shape == "Float32" else 1e-9  # the peers sum in Float32
+        found = race(binary(rows, **options).with_columns(**changes), entered, tolerance)
+        cells = (found.get(name, "has none") for name in EVALUATORS)
+        row(shape, *cells, lead(found, "scoreframe", "polarbearings", "polars-ds"))
