@@ -64,13 +64,14 @@ def polars_ds(frame, metrics=EIGHT):
     def values(model):
         if metrics == AUC:
             return [peer.query_roc_auc("y", model)]
-        together = peer.query_binary_metrics("y", model, threshold=0.5).struct
+        score = pl.col(model).cast(pl.Float64)  # it refuses Float32
+        together = peer.query_binary_metrics("y", score, threshold=0.5).struct
         each = {
-            "accuracy": ((pl.col(model) >= 0.5) == pl.col("y")).mean(),
+            "accuracy": ((score >= 0.5) == pl.col("y")).mean(),
             "f1": together.field("f"),
             "average_precision": together.field("avg_precision"),
-            "log_loss": peer.query_log_loss("y", model),
-            "brier": ((pl.col(model) - pl.col("y")) ** 2).mean(),
+            "log_loss": peer.query_log_loss("y", score),
+            "brier": ((score - pl.col("y")) ** 2).mean(),
         }
         return [each.get(metric, together.field(metric)) for metric in metrics]
 

@@ -94,3 +94,30 @@ WITH _sf_ranks AS (
 _sf_rows_with_ranks AS (FROM _sf_rows('_sf_ranks', false))
 SELECT * REPLACE (top_rank - 1 AS rows_above, bottom_share AS share_at_or_above)
 FROM _sf_unranked('_sf_rows_with_ranks');
+
+-- Ranks serve its variance too. A row's midrank among all rows, less its midrank in its own class,
+-- counts the other class above it. These two sorts of rows take half the time of one sweep.
+CREATE OR REPLACE MACRO _sf_placements(readings) AS TABLE
+SELECT
+    * EXCLUDE (others_above, other_rows),
+    others_above AS placement,
+    _sf_ratio(if(is_positive, others_above, other_rows - others_above), other_rows) AS miss
+FROM (
+    SELECT
+        * REPLACE (1 AS weight),
+        (rank() OVER everyone + count(*) OVER everyone - rank() OVER own - count(*) OVER own) / 2
+            AS others_above,
+        count(*) OVER (everyone ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
+            - count(*) OVER (own ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
+            AS other_rows
+    FROM query_table(readings)
+    WINDOW
+        everyone AS (PARTITION BY segment, is_positive IS NULL ORDER BY score DESC),
+        own AS (PARTITION BY segment, is_positive ORDER BY score DESC)
+);
+
+CREATE OR REPLACE MACRO _sf_placed(readings) AS TABLE
+WITH _sf_places AS (FROM _sf_placements(readings)),
+     _sf_rows_with_places AS (FROM _sf_rows('_sf_places', false))
+SELECT * REPLACE (placement AS outranking, miss AS positive_miss, miss AS negative_miss)
+FROM _sf_unranked('_sf_rows_with_places');

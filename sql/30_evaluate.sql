@@ -42,6 +42,9 @@ AS invoke(
     }
 );
 
+CREATE OR REPLACE MACRO _sf_ranks_suffice(r, e) AS
+    r.weight IS NULL AND NOT list_has_any(e.metrics, ['average_precision', 'ks']);
+
 -- The cheapest way to the terms that these metrics need.
 CREATE OR REPLACE MACRO _sf_items_sql(r, e) AS CASE
     WHEN len(r.models) > 1 AND NOT _sf_needs(e.metrics, 'ranking') THEN format(
@@ -49,10 +52,9 @@ CREATE OR REPLACE MACRO _sf_items_sql(r, e) AS CASE
     )
     ELSE _sf_each_model_sql(r, e.use, CASE
         WHEN NOT _sf_needs(e.metrics, 'ranking') THEN 'FROM _sf_unranked(''_sf_scored'')'
-        WHEN r.weight IS NULL AND e.z IS NULL
-            AND NOT list_has_any(e.metrics, ['average_precision', 'ks'])
-            THEN 'FROM _sf_midranked(''_sf_readings'')'
-        ELSE 'FROM _sf_ranked(''_sf_scored'')'
+        WHEN NOT _sf_ranks_suffice(r, e) THEN 'FROM _sf_ranked(''_sf_scored'')'
+        WHEN e.z IS NULL THEN 'FROM _sf_midranked(''_sf_readings'')'
+        ELSE 'FROM _sf_placed(''_sf_readings'')'
     END)
 END;
 

@@ -28,6 +28,24 @@ SELECT
     NULL::DOUBLE AS candidate_precision_here
 FROM _sf_unranked(scored);
 
+-- For unweighted AUC, the rows carry one model's placements through the other's sorts: no join.
+CREATE OR REPLACE MACRO _sf_placed_pairs(readings) AS TABLE
+WITH _sf_candidate_placed AS (
+    SELECT *
+        REPLACE (baseline_score AS score)
+        RENAME (placement AS candidate_placement, miss AS candidate_miss)
+    FROM _sf_placements(readings)
+),
+_sf_both_placed AS (FROM _sf_placements('_sf_candidate_placed')),
+_sf_placed_rows AS (FROM _sf_rows('_sf_both_placed', false))
+SELECT * REPLACE (
+    placement AS baseline_outranking,
+    candidate_placement AS candidate_outranking,
+    candidate_miss - miss AS positive_miss,
+    candidate_miss - miss AS negative_miss
+)
+FROM _sf_unranked_pairs('_sf_placed_rows');
+
 CREATE OR REPLACE MACRO _sf_paired_counts(is_called, positive, negative) AS {
     tp: sum(if(is_called, positive, 0)),
     fp: sum(if(is_called, negative, 0)),

@@ -90,14 +90,18 @@ CREATE OR REPLACE MACRO _sf_candidate_sql(r, e, baseline, position) AS format(
               FROM _sf_baseline
           ),
           _sf_scored AS (FROM _sf_rows(''_sf_readings'', {4})),
-          _sf_pairs AS (FROM _sf_{5}_pairs(''_sf_scored''))
+          _sf_pairs AS (FROM {5})
       SELECT {0} AS model, * FROM _sf_paired_sums(''_sf_pairs'', {4}, {6}))',
     position,
     _sf_reading_sql(r, e.use, 1, baseline, format('column_{} IS NOT NULL', position + 1)),
     position + 1,
     _sf_reading_sql(r, e.use, position + 1, r.models[position], 'baseline.is_positive IS NOT NULL'),
     e.use.is_frequency,
-    if(_sf_needs(e.metrics, 'ranking'), 'ranked', 'unranked'),
+    CASE
+        WHEN NOT _sf_needs(e.metrics, 'ranking') THEN '_sf_unranked_pairs(''_sf_scored'')'
+        WHEN _sf_ranks_suffice(r, e) THEN '_sf_placed_pairs(''_sf_readings'')'
+        ELSE '_sf_ranked_pairs(''_sf_scored'')'
+    END,
     _sf_two_classes_sql(r)
 );
 
