@@ -27,7 +27,9 @@ class _Class(NamedTuple):
     def of(cls, members: pl.Expr, place: pl.Expr, weight: pl.Expr | None) -> "_Class":
         places = place.filter(members)
         if weight is None:
-            return cls(places.sort(), None, members.sum().replace(0, None))
+            # As a list, a group's scattered rows are brought together before they are sorted.
+            ordered = places.implode().list.sort().explode(empty_as_null=False)
+            return cls(ordered, None, members.sum().replace(0, None))
         weights = weight.filter(members)
         return cls(places.sort(), weights.sort_by(places), weights.sum().replace(0, None))
 
