@@ -1,11 +1,9 @@
 """`evaluate` on data of other shapes, at 1,000 segments."""
 
-from functools import partial
-
 import polars as pl
 
 from benchmarks.measure import heading, lead, race, row
-from benchmarks.speed import EVALUATORS
+from benchmarks.speed import EVALUATORS, evaluators
 from benchmarks.workloads import EIGHT, binary
 
 _KEY, _SCORE = pl.col("g"), pl.col("s0")
@@ -26,10 +24,8 @@ def run(rows):
     heading("Shape", *EVALUATORS, "Lead over the fastest peer")
     for shape, (options, changes) in SHAPES.items():
         metrics = EIGHT[:6] if "no losses" in shape else EIGHT
-        entered = {name: partial(work, metrics=metrics) for name, work in EVALUATORS.items()}
-        if shape == "weights":
-            del entered["polars-ds"]
+        frame = binary(rows, **options).with_columns(**changes)
         tolerance = 1e-5 if shape == "Float32" else 1e-9  # the peers sum in Float32
-        found = race(binary(rows, **options).with_columns(**changes), entered, tolerance)
-        cells = (found.get(name, "has none") for name in EVALUATORS)
+        found = race(frame, evaluators(frame, metrics), tolerance)
+        cells = (found.get(name, "not run") for name in EVALUATORS)
         row(shape, *cells, lead(found, "scoreframe", "polarbearings", "polars-ds"))

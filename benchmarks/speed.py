@@ -3,6 +3,8 @@
 from functools import partial
 from pathlib import Path
 
+import polars as pl
+
 from benchmarks import chart, contenders, workloads
 from benchmarks.contenders import AUC
 from benchmarks.measure import heading, lead, race, row
@@ -16,13 +18,22 @@ EVALUATORS = {
 }
 
 
+def evaluators(frame, metrics=workloads.EIGHT):
+    """Those that can do this workload."""
+    entered = {name: partial(work, metrics=metrics) for name, work in EVALUATORS.items()}
+    classes = frame.group_by(*workloads.roles(frame)[1] or [True]).agg(pl.col("y").n_unique())["y"]
+    if "w" in frame.columns or classes.min() < 2:
+        del entered["polars-ds"]
+    if classes.len() > 1000:  # it would take half an hour
+        del entered["scikit-learn loop"]
+    return entered
+
+
 def run(rows):
     heading("Segments", *EVALUATORS, "Lead over polarbearings")
     for segments in (0, 1000, rows // 100):
-        entered = dict(EVALUATORS)
-        if segments > 1000:  # one takes too long, and the other fails on a segment of one class
-            del entered["scikit-learn loop"], entered["polars-ds"]
-        found = race(workloads.binary(rows, segments), entered)
+        frame = workloads.binary(rows, segments)
+        found = race(frame, evaluators(frame))
         cells = (found.get(name, "not run") for name in EVALUATORS)
         row(f"{segments:,}" if segments else "none", *cells, lead(found, *list(found)[:2]))
         if segments == 1000:
