@@ -55,7 +55,7 @@ def race(frame, contenders, tolerance=1e-9):
 
 
 def require_agreement(measurements, tolerance=1e-9):
-    """Libraries differ on when a metric is undefined, so only values that both give are compared."""
+    """Libraries differ on when a metric is undefined, so only values that both give count."""
     (_, ours), *others = ((name, np.array(m.answer, float)) for name, m in measurements.items())
     for name, theirs in others:
         is_defined = ~np.isnan(ours + theirs)

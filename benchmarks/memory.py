@@ -50,7 +50,6 @@ def run(rows):
         ways = {
             '`memory_limit="2GB"`': {"memory_limit": "2GB"},
             '`engine="auto"`': {},
-            '`engine="polars"`': {"engine": "polars"},
         }
         heading(f"{10 * rows:,} Parquet rows", *ways)
         for title, metrics, by in (

@@ -1,6 +1,7 @@
 """Spark beside MLlib's evaluator, and PostgreSQL beside downloading the table."""
 
 import os
+import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
@@ -12,7 +13,7 @@ from benchmarks import contenders, workloads
 from benchmarks.contenders import AUC
 from benchmarks.measure import heading, require_agreement, row, timed
 from scoreframe.engines.warehouse import native
-from tests.warehouses import postgres_server, spark_session
+from tests.warehouses import POSTGRES_PROGRAMS, postgres_server, spark_session
 
 
 def evaluate(table, by=()):
@@ -52,11 +53,8 @@ def _downloaded(server, name, by):
     """By COPY, which is PostgreSQL's fastest way out."""
     columns = ", ".join(["y", "s0", *by])
     query = f"COPY (SELECT {columns} FROM {name}) TO STDOUT (FORMAT csv, HEADER)"
-    with server.backend.begin() as cursor, cursor.copy(query) as copy:
-        text = bytearray()
-        for line in copy:
-            text += line
-    return contenders.scikit_learn(pl.read_csv(bytes(text)), AUC)
+    text = subprocess.check_output([POSTGRES_PROGRAMS / "psql", server.url, "--command", query])
+    return contenders.scikit_learn(pl.read_csv(text), AUC)
 
 
 def _rows_moved(table, by):

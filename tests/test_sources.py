@@ -114,8 +114,8 @@ def test_a_sort_beyond_the_memory_limit_spills_and_cleans_up(tmp_path, monkeypat
     assert [path.name for path in tmp_path.iterdir()] == ["data.parquet"]
 
 
-def test_auto_leaves_the_sort_of_a_long_file_to_duckdb(tmp_path, monkeypatch):
-    monkeypatch.setattr(job, "_ROWS_SORTED_IN_MEMORY", 100)
+def test_auto_leaves_a_sort_that_would_not_fit_to_duckdb(tmp_path, monkeypatch):
+    monkeypatch.setattr(job, "_ROW_BYTES", 2**50)
     monkeypatch.setattr(job, "LazyTable", None)
     found = sf.evaluate(SOURCES["parquet"](tmp_path), "y", ["s", "t"], by="g")
     assert found["roc_auc"].to_list() == close(EXPECTED)

@@ -60,6 +60,7 @@ def fetched(monkeypatch):
 @pytest.fixture
 def small_ranges(monkeypatch):
     monkeypatch.setattr(sweep, "ROWS_PER_RANGE", 100)
+    monkeypatch.setattr(native, "SERIAL_WINDOWS", set())
 
 
 @pytest.mark.parametrize("function", CALLS)

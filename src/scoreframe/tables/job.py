@@ -13,8 +13,8 @@ from scoreframe.sources.source import Selection, Source
 from scoreframe.tables import arguments
 from scoreframe.tables.arguments import Engine, Totals
 
-# Polars sorts in memory, so "auto" leaves longer files to DuckDB, which can spill to disk.
-_ROWS_SORTED_IN_MEMORY = 20_000_000
+# A little over the most that Polars was measured to need when it sorts: bytes for each row.
+_ROW_BYTES, _CELL_BYTES = 80, 32
 
 Function = Callable[..., Any]  # one of `engines.sums`; DuckDB has another of the same name
 
@@ -66,28 +66,39 @@ class Job:
 
     def _computed(self, function: Function, options: Sequence[Any], sorts: bool) -> Any:
         table, home, dtypes, rows_on_disk = self.selection
-        if (engine := self._chosen_engine(sorts)) == "duckdb":
+        engine, memory_limit = self._plan(sorts)
+        is_on_disk = rows_on_disk is not None
+        if engine == "duckdb":
             from scoreframe.engines.duckdb import functions
             from scoreframe.engines.duckdb.table import DuckTable
 
             function = getattr(functions, function.__name__)
-            table = DuckTable(table, self.memory_limit, rows_on_disk is not None, sorts)
+            table = DuckTable(table, memory_limit, is_on_disk, sorts)
         elif engine == "polars":
-            table = LazyTable(table if home == "polars" else table.pl().lazy().cast(dtypes))
+            frame = table if home == "polars" else table.pl().lazy().cast(dtypes)
+            table = LazyTable(frame, streams=is_on_disk and not sorts)
         with self.source.reading():
             return function(table, self.query, *options)
 
-    def _chosen_engine(self, sorts: bool) -> str:
+    def _plan(self, sorts: bool) -> tuple[str, str | None]:
+        """The engine, and its memory limit."""
         home, rows = self.selection.home, self.selection.rows_on_disk or 0
         if home == "warehouse" and (self.engine != "auto" or self.memory_limit is not None):
             raise InputError(
                 "a warehouse computes its own table, so engine= and memory_limit= do not apply; "
                 "to use them, download the table yourself"
             )
+        if self.memory_limit is not None:
+            return "duckdb", self.memory_limit
         if self.engine != "auto":
-            return self.engine
-        is_large = sorts and rows > _ROWS_SORTED_IN_MEMORY
-        return "duckdb" if is_large or self.memory_limit is not None else home
+            return self.engine, None
+        if sorts and rows:
+            from scoreframe.engines.duckdb.connections import usable_memory
+
+            if rows * (_ROW_BYTES + _CELL_BYTES * len(self.query.dtypes)) > usable_memory():
+                # Polars cannot spill a sort to disk. DuckDB can, but overshoots its limit.
+                return "duckdb", f"{usable_memory() // 2}B"
+        return home, None
 
     def _require_room_for(self, columns: Sequence[str]) -> None:
         taken = [*columns, "model"] if len(self.models) > 1 else columns

@@ -47,6 +47,14 @@ def run_on_frame(
         return pl.DataFrame(connection.sql(query).to_arrow_table())
 
 
+@cache
+def usable_memory() -> int:
+    """DuckDB's default limit in bytes: 80% of the machine's memory, or of a container's."""
+    with duckdb.connect() as connection:
+        query = "SELECT parse_formatted_bytes(current_setting('memory_limit'))"
+        return int(connection.sql(query).fetchall()[0][0])
+
+
 @dataclass(frozen=True)
 class _Batches:
     """A LazyFrame as an Arrow stream that starts afresh for each scan."""

@@ -13,10 +13,11 @@ from scoreframe.expr.rules import Column
 @dataclass(frozen=True)
 class LazyTable:
     frame: pl.LazyFrame
+    streams: bool = False  # whether to read the rows again, where holding them would be faster
     lib = pl
 
     def hold(self, frame: pl.LazyFrame) -> pl.LazyFrame:
-        return frame.collect().lazy()
+        return frame if self.streams else frame.collect().lazy()
 
     def read(self, name: str, title: str, dtype: pl.DataType) -> Column:
         return columns.read(title, pl.col(name), dtype)

@@ -6,6 +6,8 @@ from typing import Any
 import narwhals as nw
 import polars as pl
 
+SERIAL_WINDOWS = {"postgres"}  # one process runs them, however they are partitioned
+
 
 class Spark:
     def select(self, table: Any, names: Mapping[str, str]) -> Any:
@@ -49,11 +51,12 @@ class Ibis:
         return nw.from_native(table.mutate(**{name: table[name].ln() for name in names}))
 
     def quantiles(self, frame: Any, name: str, shares: list[float]) -> list[float]:
-        """None from a backend that has no such function; those run on one machine."""
+        """None from a backend that gains nothing from ranges, or has no such function."""
         from ibis.expr.operations import ApproxQuantile
 
         table = frame.to_native()
-        if not table.get_backend().has_operation(ApproxQuantile):
+        backend = table.get_backend()
+        if backend.name in SERIAL_WINDOWS or not backend.has_operation(ApproxQuantile):
             return []
         # One by one, since Snowflake takes no list of them.
         edges = {f"edge_{n}": table[name].approx_quantile(share) for n, share in enumerate(shares)}
