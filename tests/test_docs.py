@@ -81,12 +81,16 @@ def test_docstrings(file):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for path, _, anchor in (to.partition("#") for to in re.findall(r"\]\((\S+?)\)", page.read_text())):
+    for path, _, anchor in (
+        to.partition("#") for to in re.findall(r"\]\((\S+?)\)", page.read_text())
+    ):
         target = page.parent / path if path else page
         assert target.exists()
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
-            assert anchor in [re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings
+            ]
 
 
 def test_the_metric_reference_follows_the_catalog():

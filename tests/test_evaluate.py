@@ -68,6 +68,33 @@ def test_an_empty_table_has_no_segments(engine):
     assert found.is_empty()
 
 
+WITHOUT_ROWS = {
+    "evaluate": (["s"], {"confidence": 0.95}),
+    "compare": (["s", "t"], {"metrics": ["roc_auc", "average_precision", "f1"]}),
+    "roc_curve": (["s"], {"max_points": 5}),
+    "pr_curve": (["s"], {}),
+    "calibration_curve": (["s"], {"strategy": "quantile"}),
+    "best_threshold": (["s"], {}),
+    "confusion_matrix": (["p"], {}),
+    "classification_report": (["p"], {}),
+    "multiclass_evaluate": (["p"], {}),
+}
+
+
+@pytest.mark.parametrize("function", WITHOUT_ROWS)
+@pytest.mark.parametrize("by", [[], ["g"]])
+def test_weighted_results_keep_their_columns_when_no_row_is_used(engine, function, by):
+    models, options = WITHOUT_ROWS[function]
+    data = pl.DataFrame({"g": "a", "y": [0, 1], "p": 1, "s": [0.2, 0.7], "t": 0.5, "w": 1.5})
+
+    def schema(rows):
+        return getattr(engine, function)(rows, "y", *models, by=by, weight="w", **options).schema
+
+    assert schema(data.clear()) == schema(data)
+    assert schema(data.with_columns(w=0.0)) == schema(data)
+    assert schema(data.with_columns(w=pl.lit(None, pl.Float64))) == schema(data)
+
+
 def test_a_model_of_only_nulls_has_null_metrics(engine):
     found = engine.evaluate(
         {"y": [0, 1], "s": [None, None]}, "y", "s", metrics=["f1", "roc_auc", "brier"]

@@ -32,6 +32,7 @@ REFUSED = {
     "two columns of one name": (b"g,y,s,s\na,1,0.5,0.7\n", "two columns named 's'"),
     "words for a score": (CLEAN.replace("0.75", "high").encode(), "'s' holds 'high'"),
     "empty": (b"", "empty"),
+    "mixed line ends": (CLEAN.replace("0.75\n", "0.75\r\n").encode(), "mixed line ends"),
 }
 
 
@@ -60,6 +61,21 @@ def test_refusals_name_the_cause(read, variant):
     content, cause = REFUSED[variant]
     with pytest.raises(sf.InputError, match=cause):
         read(content)
+
+
+@pytest.mark.parametrize(
+    "content", ['[{"y":1,"s":0.5}]', '{"y":1,"s":NaN}', '{"y":1,\n"s":0.5}', '{"y":1,"s":0.', ""]
+)
+def test_json_that_is_not_json_lines(read, content):
+    with pytest.raises(sf.InputError, match="one whole JSON object on each line"):
+        read(content, "data.json", by=())
+
+
+def test_a_word_among_numbered_classes_is_a_class_with_a_warning(tmp_path):
+    (tmp_path / "data.csv").write_text("y,p\n1,1\n2,2\n2,n/a\n")
+    with pytest.warns(UserWarning, match="'p' holds 'n/a' among numbers"):
+        found = sf.classification_report(tmp_path / "data.csv", "y", "p")
+    assert found["class_name"].drop_nulls().to_list() == ["1", "2", "n/a"]
 
 
 @pytest.mark.parametrize("name", ["data.csv", "data.jsonl"])

@@ -4,12 +4,17 @@ Each rule is a template: `{column}` is the role and name ("label 'y'"), `{value}
 """
 
 import math
+import sys
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from numbers import Integral
+from pathlib import Path
 from typing import Any
+
+_PACKAGE = str(Path(__file__).parent)
 
 
 class InputError(ValueError):
@@ -74,6 +79,14 @@ def require_distinct(argument: str, names: Iterable[object]) -> None:
     for name, times in Counter(names).items():
         if times > 1:
             raise InputError(f"{argument} names {name!r} twice")
+
+
+def warn(message: str) -> None:
+    # Point at the caller's line, however deep in the library this is.
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
 
 
 @contextmanager

@@ -1,15 +1,10 @@
 """What Python's table functions check over the whole input, where SQL checks each segment."""
 
-import sys
-import warnings
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any
 
 from scoreframe import errors
 from scoreframe.engines.query import Query
-
-_PACKAGE = str(Path(errors.__file__).parent)
 
 
 def require_one_other_class(query: Query, coded: Iterable[str], others: Iterable[Any]) -> None:
@@ -27,7 +22,9 @@ def require_one_other_class(query: Query, coded: Iterable[str], others: Iterable
 
 def warn_absent_positive(query: Query) -> None:
     label = query.title("label")
-    _warn(f"the positive class {query.positive!r} never occurs in {label}; check its spelling")
+    errors.warn(
+        f"the positive class {query.positive!r} never occurs in {label}; check its spelling"
+    )
 
 
 def may_be_uneven(together: Sequence[Sequence[str]]) -> bool:
@@ -36,15 +33,7 @@ def may_be_uneven(together: Sequence[Sequence[str]]) -> bool:
 
 
 def warn_uneven_models(rows: int) -> None:
-    _warn(
+    errors.warn(
         f"the models are measured on different rows: {rows:,} labelled rows have a prediction "
         "from only some of them (see n_missing); sf.compare uses the rows that they share"
     )
-
-
-def _warn(message: str) -> None:
-    # Point at the caller's line, however deep in the library this is.
-    frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, stacklevel=level)

@@ -28,13 +28,16 @@ def scan(files: Sequence[Path], expected: Collection[str]) -> pl.LazyFrame:
 def cause(error: Exception) -> str:
     """A reader's error in one line."""
     text = str(error)
+    if "Error when sniffing" in text:
+        return (
+            "its rows do not form one table; look for an unclosed quote, mixed line ends "
+            "or an encoding other than UTF-8"
+        )
     if re.search("(?i)utf-?(8|16)|unicode", text):
         return "the text is not UTF-8; save the file with the UTF-8 encoding"
     if _UNEVEN in text:
         row = text.partition(_UNEVEN)[2].partition('"')[0]
         return f"{_UNEVEN}{row}; quote cells that hold the separator, such as decimal commas"
-    if "sniffing" in text:
-        return "its rows do not form one table; look for an unclosed quote or mixed line ends"
     lines = text.partition("Possible")[0].strip().splitlines()
     return "; ".join(line.strip() for line in lines[:3] if line.strip())
 

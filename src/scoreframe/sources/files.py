@@ -59,7 +59,7 @@ def open_files(path: str, expected: Collection[str]) -> FileSource:
             frame = delimited.scan(files, expected)
             return FileSource(title, frame, frame.collect_schema().names())
         if kind == "JSON Lines":
-            return FileSource(title, pl.scan_ndjson(files, infer_schema_length=None), ())
+            return FileSource(title, _scan_json_lines(files, title), ())
         scan = pl.scan_parquet if kind == "Parquet" else pl.scan_ipc
         stored = scan(files[0], glob=False, hive_partitioning=False).collect_schema()
         folders = [part.partition("=")[0] for part in files[0].parent.parts if "=" in part]
@@ -85,6 +85,17 @@ def find_files(path: str) -> list[Path]:
     if files := sorted(file for file in found if file.is_file()):
         return files
     raise InputError(f"no data file found at {path!r}")
+
+
+def _scan_json_lines(files: list[Path], title: str) -> pl.LazyFrame:
+    frame = pl.scan_ndjson(files, infer_schema_length=None)
+    try:
+        return pl.scan_ndjson(files, schema=frame.collect_schema())
+    except pl.exceptions.ComputeError as error:  # the parser's own words say little
+        raise InputError(
+            f"cannot read {title}: it must have one whole JSON object on each line, with no "
+            "array around them, in UTF-8 without a BOM, and with null in place of NaN"
+        ) from error
 
 
 def _is_bookkeeping(name: str) -> bool:

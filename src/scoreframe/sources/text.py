@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 
 import polars as pl
 
+from scoreframe import errors
 from scoreframe.errors import InputError
 from scoreframe.expr.columns import named
 from scoreframe.sources.source import Wanted
@@ -25,20 +26,27 @@ def typed(frame: pl.LazyFrame, columns: Mapping[str, Wanted]) -> tuple[pl.LazyFr
         for alias, column in columns.items()
         for dtype in _candidates(column)
     }
-    found = frame.select(pl.len(), **misfits).collect(engine="streaming").row(0, named=True)
+    classes = [alias for alias, column in columns.items() if column.role == "class"]
+    strays = {f"{alias} stray": _stray_text(pl.col(alias)) for alias in classes}
+    found = (
+        frame.select(pl.len(), **misfits, **strays).collect(engine="streaming").row(0, named=True)
+    )
     dtypes = {
         alias: next((fit for fit in _candidates(column) if found[f"{alias} {fit}"] is None), None)
         for alias, column in columns.items()
     }
-    classes = [alias for alias, column in columns.items() if column.role == "class"]
     if any(dtypes[alias] is None for alias in classes):  # labels and predictions must match
         dtypes |= dict.fromkeys(classes)
     for alias, column in columns.items():
         if column.role == "number" and dtypes[alias] is None:
             raise _not_a_number(column.name, found[f"{alias} {pl.Float64()}"])
-    return frame.with_columns(_parsed(pl.col(name), fit) for name, fit in dtypes.items()), found[
-        "len"
-    ]
+        if (stray := found.get(f"{alias} stray")) is not None:
+            errors.warn(
+                f"column {column.name!r} holds {stray!r} among numbers, so every class is read as "
+                "text, as it is written; if that cell means a missing value, empty it"
+            )
+    parsed = frame.with_columns(_parsed(pl.col(name), fit) for name, fit in dtypes.items())
+    return parsed, found["len"]
 
 
 def guessed_schema(frame: pl.LazyFrame, untyped: Collection[str]) -> pl.Schema:
@@ -80,6 +88,12 @@ def _misfits(cells: pl.Expr, dtype: pl.DataType, role: str) -> pl.Expr:
     if role == "class":  # `01` is a code, not a number
         is_lost |= cells.str.contains(r"^0\d")
     return pl.when(is_lost).then(cells)
+
+
+def _stray_text(cells: pl.Expr) -> pl.Expr:
+    """A cell such as `n/a` or `#DIV/0!`, if most of the column is numbers."""
+    text = _misfits(cells, pl.Float64(), "number")
+    return pl.when(text.count() * 2 < cells.count()).then(text.max())
 
 
 def _not_a_number(name: str, cell: str) -> InputError:

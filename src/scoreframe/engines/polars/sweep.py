@@ -40,8 +40,8 @@ class SortedSweep:
         else:
             row = pl.int_range(pl.len(), dtype=pl.get_index_type())
             segments, flat = sort_segments(frame, keys, row, bits=frame.height.bit_length())
-            others = frame.drop(*keys, "ordinal")
-            flat = flat.with_columns(pl.lit(column).gather("payload") for column in others)
+            places = _run(flat)
+            flat = places.hstack(frame.drop(*keys, "ordinal")[places["payload"]]).lazy()
         ends_run = _ends_run(merge=purpose != "curve")
         ordered = _run(flat.with_columns(ends_run=ends_run).drop("ordinal"))
         runs = _weighed_runs(ordered) if is_weighted else _counted_runs(ordered)
