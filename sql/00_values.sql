@@ -45,7 +45,11 @@ END;
 
 -- An argument that names a class of a numeric column, as text that casts to a number.
 CREATE OR REPLACE MACRO _sf_number_text(argument) AS
-    CASE lower(argument::VARCHAR) WHEN 'true' THEN '1' WHEN 'false' THEN '0' ELSE argument::VARCHAR END;
+    CASE lower(argument::VARCHAR)
+        WHEN 'true' THEN '1'
+        WHEN 'false' THEN '0'
+        ELSE argument::VARCHAR
+    END;
 
 CREATE OR REPLACE MACRO _sf_is_positive(value, positive) AS CASE
     WHEN positive IS NULL THEN _sf_real(value) = 1
@@ -64,4 +68,6 @@ END;
 
 -- The class of a value that is not the positive one. A group may hold only one such class.
 CREATE OR REPLACE MACRO _sf_other_class(value, positive) AS
-    CASE WHEN positive IS NOT NULL AND NOT _sf_is_positive(value, positive) THEN _sf_class_text(value) END;
+    CASE WHEN positive IS NOT NULL AND NOT _sf_is_positive(value, positive)
+        THEN _sf_class_text(value)
+    END;

@@ -4,7 +4,8 @@
 CREATE OR REPLACE MACRO _sf_fail(message) AS error('scoreframe: ' || message);
 
 CREATE OR REPLACE MACRO _sf_refuse(title, value, advice) AS _sf_fail(concat(
-    title, ' holds ', if(_sf_is_number(value), value::VARCHAR, '''' || value::VARCHAR || ''''), advice
+    title, ' holds ', if(_sf_is_number(value), value::VARCHAR, '''' || value::VARCHAR || ''''),
+    advice
 ));
 
 CREATE OR REPLACE MACRO _sf_refuse_nan(title) AS
@@ -22,9 +23,11 @@ CREATE OR REPLACE MACRO _sf_check_label(value, positive, title) AS CASE
     WHEN _sf_is_nan(value) THEN _sf_refuse_nan(title)
     WHEN positive IS NULL AND NOT (_sf_is_number(value) AND _sf_real(value) IN (0, 1))
         THEN _sf_refuse(title, value,
-            ', but must be Boolean or all 0 and 1; name the positive class with positive :=, '
+            ', but must be Boolean or the numbers 0 and 1; '
+            'name the positive class with positive :=, '
             'or use sf.multiclass (sf_multiclass_evaluate) for more than two classes')
-    WHEN positive IS NOT NULL AND _sf_is_number(value) AND _sf_real(_sf_number_text(positive)) IS NULL
+    WHEN positive IS NOT NULL AND _sf_is_number(value)
+        AND _sf_real(_sf_number_text(positive)) IS NULL
         THEN _sf_fail(concat(
             'positive is ''', positive, ''', but ', title, ' has type ', typeof(value),
             '; write the positive class as the labels do'))
@@ -36,7 +39,9 @@ CREATE OR REPLACE MACRO _sf_check_hard_prediction(label, value, positive, title)
         title, ' has type ', typeof(value), ' and the label has type ', typeof(label),
         ', but hard predictions must be coded like the label; pass threshold := to cut scores'))
     WHEN _sf_is_fractional(value) AND NOT _sf_is_nan(value)
-        THEN _sf_refuse(title, value, ', which is not a hard label; pass threshold := to cut scores')
+        THEN _sf_refuse(
+            title, value, ', which is not a hard label; pass threshold := to cut scores'
+        )
     ELSE _sf_check_label(value, positive, title)
 END;
 

@@ -44,7 +44,7 @@ CREATE OR REPLACE MACRO _sf_row_log_loss(is_positive, probability) AS
 CREATE OR REPLACE MACRO _sf_row_brier(is_positive, probability) AS
     (probability - is_positive::DOUBLE) * (probability - is_positive::DOUBLE);
 
--- At one score, `tp` and `fp` weigh the rows at or above it, and `tied` the negatives exactly at it.
+-- At one score, `tp` and `fp` weigh the rows at or above it, and `tied` the negatives just at it.
 -- The negatives that outrank a positive there, a tie counting half:
 CREATE OR REPLACE MACRO _sf_outranking(fp, tied) AS fp - tied / 2;
 

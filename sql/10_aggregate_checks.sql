@@ -15,8 +15,10 @@ CREATE OR REPLACE MACRO _sf_check_rows(label, prediction, weight, positive, pred
 CREATE OR REPLACE MACRO _sf_other_classes(value, is_used, positive) AS invoke(
     lambda _sf_ends: [_sf_class_text(_sf_end) FOR _sf_end IN _sf_ends],
     [
-        min(if(positive IS NOT NULL AND is_used AND NOT _sf_is_positive(value, positive), value, NULL)),
-        max(if(positive IS NOT NULL AND is_used AND NOT _sf_is_positive(value, positive), value, NULL))
+        min(if(positive IS NOT NULL AND is_used AND NOT _sf_is_positive(value, positive),
+               value, NULL)),
+        max(if(positive IS NOT NULL AND is_used AND NOT _sf_is_positive(value, positive),
+               value, NULL))
     ]
 );
 

@@ -97,7 +97,8 @@ AS invoke(
 CREATE OR REPLACE MACRO sf_balanced_accuracy(
     label, prediction, threshold := NULL, weight := 1, positive := NULL
 ) AS invoke(
-    lambda _sf_c: _sf_balanced_accuracy(_sf_c), _sf_counts(label, prediction, threshold, weight, positive)
+    lambda _sf_c: _sf_balanced_accuracy(_sf_c),
+    _sf_counts(label, prediction, threshold, weight, positive)
 );
 
 -- Matthews' correlation between labels and predictions.

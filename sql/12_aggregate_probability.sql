@@ -7,12 +7,15 @@ CREATE OR REPLACE MACRO _sf_mean_loss(loss, condition, label, score, weight) AS 
 );
 
 CREATE OR REPLACE MACRO _sf_check_probability_group(label, score, weight, positive) AS
-    _sf_check_scored_group(label, score, weight, positive, _sf_check_probability(score, 'the score'));
+    _sf_check_scored_group(
+        label, score, weight, positive, _sf_check_probability(score, 'the score')
+    );
 
 -- The mean of -ln(probability given to the true class).
 CREATE OR REPLACE MACRO sf_log_loss(label, score, weight := 1, positive := NULL) AS CASE
     WHEN _sf_check_probability_group(label, score, weight, positive) THEN _sf_mean_loss(
-        _sf_row_log_loss(_sf_is_positive(label, positive), _sf_real(score)), true, label, score, weight
+        _sf_row_log_loss(_sf_is_positive(label, positive), _sf_real(score)),
+        true, label, score, weight
     )
 END;
 

@@ -3,7 +3,9 @@
 
 -- The used rows from the highest score down. `mass` is the weight, negated for a negative.
 CREATE OR REPLACE MACRO _sf_sorted_rows(label, score, weight, positive) AS CASE
-    WHEN _sf_check_scored_group(label, score, weight, positive, _sf_check_number(score, 'the score'))
+    WHEN _sf_check_scored_group(
+        label, score, weight, positive, _sf_check_number(score, 'the score')
+    )
     THEN invoke(
         -- Ordering the scores alone is twice as fast as sorting the rows.
         lambda _sf_all: list_select(

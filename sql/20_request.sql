@@ -10,7 +10,8 @@ CREATE OR REPLACE MACRO _sf_text_sql(value) AS
 
 CREATE OR REPLACE MACRO _sf_number_sql(value, argument) AS CASE
     WHEN value IS NULL THEN 'NULL'
-    WHEN _sf_is_number(value) AND NOT _sf_is_nan(value) THEN _sf_text_sql(value) || '::' || typeof(value)
+    WHEN _sf_is_number(value) AND NOT _sf_is_nan(value)
+        THEN _sf_text_sql(value) || '::' || typeof(value)
     ELSE _sf_fail(argument || ' is ' || _sf_text_sql(value) || ', but must be a number')
 END;
 
@@ -85,14 +86,16 @@ CREATE OR REPLACE MACRO _sf_source_sql(r, columns) AS format(
         WHEN 0 THEN '0'
         WHEN 1 THEN '_sf_table.' || _sf_name_sql(r.keys[1])
         ELSE '{' || _sf_joined(list_transform(
-            r.keys, lambda _sf_key, _sf_k: format('key_{}: _sf_table.{}', _sf_k, _sf_name_sql(_sf_key))
+            r.keys,
+            lambda _sf_key, _sf_k: format('key_{}: _sf_table.{}', _sf_k, _sf_name_sql(_sf_key))
         ), ', ') || '}'
     END,
     _sf_name_sql(r.label),
     coalesce('_sf_table.' || _sf_name_sql(r.weight), '1'),
     _sf_joined(list_transform(
         columns,
-        lambda _sf_column, _sf_c: format('_sf_table.{} AS column_{}', _sf_name_sql(_sf_column), _sf_c)
+        lambda _sf_column, _sf_c:
+            format('_sf_table.{} AS column_{}', _sf_name_sql(_sf_column), _sf_c)
     ), ', '),
     _sf_text_sql(r.source),
     -- Without keys, even an empty table is one segment.
@@ -109,9 +112,11 @@ CREATE OR REPLACE MACRO _sf_outputs_sql(r, outputs) AS invoke(
         WHEN list_has_any(
             [lower(_sf_key) FOR _sf_key IN r.keys],
             [regexp_extract(_sf_output, '\w+$') FOR _sf_output IN _sf_outputs]
-        ) THEN _sf_fail('a key in ' || r.keys::VARCHAR || ' clashes with an output column; rename it')
+        )
+        THEN _sf_fail('a key in ' || r.keys::VARCHAR || ' clashes with an output column; rename it')
         ELSE _sf_joined(list_transform(
-            _sf_keys_sql(r), lambda _sf_read, _sf_n: _sf_read || ' AS ' || _sf_name_sql(r.keys[_sf_n])
+            _sf_keys_sql(r),
+            lambda _sf_read, _sf_n: _sf_read || ' AS ' || _sf_name_sql(r.keys[_sf_n])
         ) || _sf_outputs, ', ')
     END,
     if(

@@ -2,7 +2,10 @@
 
 -- What one model says about one row. `is_positive` is NULL in a row that is skipped.
 CREATE OR REPLACE MACRO _sf_reading(is_used, checks, label, prediction, threshold, positive) AS {
-    is_positive: CASE WHEN NOT is_used THEN NULL WHEN checks THEN _sf_is_positive(label, positive) END,
+    is_positive: CASE
+        WHEN NOT is_used THEN NULL
+        WHEN checks THEN _sf_is_positive(label, positive)
+    END,
     is_called: _sf_is_called(prediction, threshold, positive),
     probability: if(is_used, _sf_real(prediction), NULL),
     other_label: if(positive IS NOT NULL AND is_used, _sf_other_class(label, positive), NULL),
@@ -30,7 +33,8 @@ SELECT
 FROM query_table(readings)
 WHERE _sf_real(weight) IS DISTINCT FROM 0;
 
--- What is computed from the models, which decides the rules for their columns. Below, `use` is this.
+-- What is computed from the models, which decides the rules for their columns.
+-- Below, `use` is this.
 CREATE OR REPLACE MACRO _sf_use(
     threshold := '0', as_label := false, as_score := true, as_probability := false,
     is_frequency := false

@@ -56,13 +56,19 @@ SELECT
     _sf_ratio(outranking, negatives) AS positive_miss,
     _sf_ratio(fn + positive / 2, positives) AS negative_miss,
     -- ...and how a row changes the precision at every positive that it outranks or ties.
-    precision_here + sum(positive * _sf_ratio(fp, pow(tp + fp, 2))) OVER at_or_below AS precision_gain,
+    precision_here + sum(positive * _sf_ratio(fp, pow(tp + fp, 2))) OVER at_or_below
+        AS precision_gain,
     sum(coalesce(
         _sf_ratio(positive * precision_here, tp + greatest(fp - typical_negative, 0)), 0
     )) OVER at_or_below AS precision_cost,
     _sf_precision({tp: tp, fp: fp + typical_negative / 4}) AS cautious_precision
-FROM (SELECT *, coalesce(_sf_ratio(negatives_v, negatives), 0) AS typical_negative FROM _sf_sweep(scored))
-WINDOW at_or_below AS (PARTITION BY segment ORDER BY score ASC NULLS FIRST ROWS UNBOUNDED PRECEDING);
+FROM (
+    SELECT *, coalesce(_sf_ratio(negatives_v, negatives), 0) AS typical_negative
+    FROM _sf_sweep(scored)
+)
+WINDOW at_or_below AS (
+    PARTITION BY segment ORDER BY score ASC NULLS FIRST ROWS UNBOUNDED PRECEDING
+);
 
 -- Rows in place of blocks, when no ranking metric is asked for: there is no sort.
 CREATE OR REPLACE MACRO _sf_unranked(scored) AS TABLE

@@ -5,7 +5,9 @@ CREATE OR REPLACE MACRO _sf_normal_density(x) AS exp(-x * x / 2) / sqrt(2 * pi()
 
 -- P(0 < Z < x) / density(x) = x + x^3/3 + x^5/(3*5) + ..., nested. Good for x < 2.5.
 CREATE OR REPLACE MACRO _sf_normal_centre_ratio(x) AS
-    x * list_reduce(range(61, 1, -2)::DOUBLE[], lambda nest, odd: 1 + nest * x * x / odd, 1::DOUBLE);
+    x * list_reduce(
+        range(61, 1, -2)::DOUBLE[], lambda nest, odd: 1 + nest * x * x / odd, 1::DOUBLE
+    );
 
 -- P(Z > x) / density(x) = 1/(x + 1/(x + 2/(x + ...))), Laplace's fraction. Good for x >= 2.5.
 CREATE OR REPLACE MACRO _sf_normal_tail_ratio(x) AS

@@ -24,7 +24,9 @@ AS invoke(
         z: _sf_asked['z'],
         min_class_size: _sf_asked['min_class_size'],
         use: _sf_use(
-            threshold := if(_sf_asked['is_hard'], 'NULL', replace(_sf_asked['threshold'], 'NULL', '0')),
+            threshold := if(
+                _sf_asked['is_hard'], 'NULL', replace(_sf_asked['threshold'], 'NULL', '0')
+            ),
             as_label := _sf_asked['is_hard'],
             as_score := NOT _sf_asked['is_hard'] OR _sf_needs(_sf_asked['metrics'], 'ranking'),
             as_probability := _sf_needs(_sf_asked['metrics'], 'probability'),
@@ -100,7 +102,8 @@ CREATE OR REPLACE MACRO sf_evaluate(
             CASE
                 WHEN metrics IS NOT NULL THEN _sf_known_metrics(metrics)
                 ELSE ['tp', 'fp', 'fn', 'tn', 'accuracy', 'precision', 'recall', 'f1']
-                    || if(threshold IS NULL, [], ['roc_auc', 'average_precision', 'log_loss', 'brier'])
+                    || if(threshold IS NULL, [],
+                          ['roc_auc', 'average_precision', 'log_loss', 'brier'])
             END,
             threshold, confidence, weight_kind, min_class_size
         )

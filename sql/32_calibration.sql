@@ -22,7 +22,8 @@ QUALIFY _sf_check_two_classes(
     title
 );
 
--- Equal widths, closed on the right. A product can round across an edge, so the nearest edge decides.
+-- Equal widths, closed on the right.
+-- A product can round across an edge, so the nearest edge decides.
 CREATE OR REPLACE MACRO _sf_uniform_bins(scored, bins, positive_class, title) AS TABLE
 WITH _sf_binned AS (
     SELECT

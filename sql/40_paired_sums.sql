@@ -1,5 +1,5 @@
--- The sums behind a paired comparison. The rows are a candidate's `_sf_rows`, with what the baseline
--- says about each beside it. A term's `_v1` and `_v2` are those of candidate - baseline.
+-- The sums behind a paired comparison. The rows are a candidate's `_sf_rows`, with what the
+-- baseline says about each beside it. A term's `_v1` and `_v2` are those of candidate - baseline.
 
 CREATE OR REPLACE MACRO _sf_ranked_pairs(scored) AS TABLE
 WITH _sf_baseline_scored AS (SELECT * REPLACE (baseline_score AS score) FROM query_table(scored))
@@ -121,7 +121,8 @@ HAVING _sf_check_two_classes(
 
 -- How far one row moves a metric of the confusion counts `c`, per unit of its weight.
 CREATE OR REPLACE MACRO _sf_influence(metric, c, y, called) AS CASE metric
-    WHEN 'accuracy' THEN _sf_ratio((y = called)::INTEGER - _sf_accuracy(c), c.tp + c.fp + c.fn + c.tn)
+    WHEN 'accuracy'
+        THEN _sf_ratio((y = called)::INTEGER - _sf_accuracy(c), c.tp + c.fp + c.fn + c.tn)
     WHEN 'precision' THEN _sf_ratio(if(called, y::INTEGER - _sf_precision(c), 0), c.tp + c.fp)
     WHEN 'recall' THEN _sf_ratio(if(y, called::INTEGER - _sf_recall(c), 0), c.tp + c.fn)
     WHEN 'f1' THEN _sf_ratio(

@@ -2,7 +2,7 @@
 --
 --     FROM sf_compare('t', 'y', 'champion', 'challenger', by := ['country'], metrics := ['brier']);
 
--- `tests` has a row per segment, model and metric, with both values and their difference's variance.
+-- `tests` has a row per segment, model and metric, with two values and their difference's variance.
 CREATE OR REPLACE MACRO _sf_verdicts(tests, confidence, z, min_class_size) AS TABLE
 WITH _sf_tested AS (
     SELECT
@@ -37,7 +37,9 @@ _sf_scaled AS (
         up_to_here AS (family ORDER BY p_value ASC NULLS LAST)
 ),
 _sf_q_values AS (
-    SELECT *, min(scaled) OVER (PARTITION BY model, metric ORDER BY p_value DESC NULLS FIRST) AS q_value
+    SELECT *, min(scaled) OVER (
+        PARTITION BY model, metric ORDER BY p_value DESC NULLS FIRST
+    ) AS q_value
     FROM _sf_scaled
 )
 SELECT *, CASE
@@ -154,7 +156,8 @@ END;
 CREATE OR REPLACE MACRO _sf_paired_metrics(names) AS [
     _sf_choice(
         _sf_name,
-        ['accuracy', 'precision', 'recall', 'f1', 'roc_auc', 'average_precision', 'log_loss', 'brier'],
+        ['accuracy', 'precision', 'recall', 'f1',
+         'roc_auc', 'average_precision', 'log_loss', 'brier'],
         'a metric with a paired test'
     )
     FOR _sf_name IN _sf_known_metrics(names)
@@ -166,10 +169,13 @@ CREATE OR REPLACE MACRO sf_compare(
     min_class_size := 10
 ) AS TABLE FROM query(invoke(
     lambda _sf_a: _sf_compare_sql(
-        _sf_a['request'], _sf_a['evaluation'], _sf_a['baseline'], _sf_a['margins'], _sf_a['confidence']
+        _sf_a['request'], _sf_a['evaluation'],
+        _sf_a['baseline'], _sf_a['margins'], _sf_a['confidence']
     ),
     {
-        request: _sf_request(data, label, _sf_names(candidates, 'candidates'), "by", weight, positive),
+        request: _sf_request(
+            data, label, _sf_names(candidates, 'candidates'), "by", weight, positive
+        ),
         evaluation: _sf_evaluation(
             _sf_paired_metrics(metrics), threshold, confidence, weight_kind, min_class_size
         ),

@@ -57,7 +57,8 @@ WITH _sf_entries AS (
         if(actual_class = predicted_class, 0, count) AS fn
     FROM query_table(pairs)
     UNION ALL
-    SELECT segment, model, predicted_class, predicted, 0, if(actual_class = predicted_class, 0, count), 0
+    SELECT segment, model, predicted_class, predicted,
+           0, if(actual_class = predicted_class, 0, count), 0
     FROM query_table(pairs)
     UNION ALL
     SELECT segment, model, unnest(classes), NULL, 0, 0, 0
@@ -67,7 +68,8 @@ SELECT
     segment,
     model,
     class,
-    coalesce(any_value(value), cast_to_type(if(count(value) = 0, class, NULL), any_value(value))) AS value,
+    coalesce(any_value(value), cast_to_type(if(count(value) = 0, class, NULL), any_value(value)))
+        AS value,
     coalesce(list_position(classes, class), 0) AS place,
     {tp: sum(tp), fp: sum(fp), fn: sum(fn)} AS counts,
     sum(tp + fn) AS support,
@@ -89,7 +91,10 @@ END;
 CREATE OR REPLACE MACRO _sf_matrix(pairs, classes) AS TABLE
 WITH _sf_members AS MATERIALIZED (
     SELECT segment, model, class, value, place
-    FROM (SELECT *, count(*) OVER (PARTITION BY segment, model) AS width FROM _sf_tallies(pairs, classes))
+    FROM (
+        SELECT *, count(*) OVER (PARTITION BY segment, model) AS width
+        FROM _sf_tallies(pairs, classes)
+    )
     QUALIFY _sf_check_cells(sum(width) OVER ())
 )
 SELECT
@@ -101,7 +106,8 @@ SELECT
     down.value AS predicted,
     coalesce(pair.count, 0) AS count
 FROM _sf_members AS across
-JOIN _sf_members AS down ON down.segment IS NOT DISTINCT FROM across.segment AND down.model = across.model
+JOIN _sf_members AS down
+    ON down.segment IS NOT DISTINCT FROM across.segment AND down.model = across.model
 LEFT JOIN query_table(pairs) AS pair
     ON pair.segment IS NOT DISTINCT FROM across.segment AND pair.model = across.model
     AND pair.actual_class = across.class AND pair.predicted_class = down.class;
@@ -218,7 +224,9 @@ CREATE OR REPLACE MACRO sf_confusion_matrix(
         ['actual_place', 'actual', 'predicted_place', 'predicted']
     ),
     {
-        request: _sf_request(data, label, _sf_names(predictions, 'predictions'), "by", weight, NULL),
+        request: _sf_request(
+            data, label, _sf_names(predictions, 'predictions'), "by", weight, NULL
+        ),
         classes: _sf_classes_sql(classes)
     }
 ));
@@ -228,11 +236,14 @@ CREATE OR REPLACE MACRO sf_classification_report(
 ) AS TABLE FROM query(invoke(
     lambda _sf_a: _sf_from_pairs_sql(
         _sf_a['request'], _sf_a['classes'], '_sf_report',
-        ['class_name', 'average', 'precision', 'recall', 'f1', _sf_count_sql(_sf_a['request'], 'support')],
+        ['class_name', 'average', 'precision', 'recall', 'f1',
+         _sf_count_sql(_sf_a['request'], 'support')],
         ['part', 'place', 'value']
     ),
     {
-        request: _sf_request(data, label, _sf_names(predictions, 'predictions'), "by", weight, NULL),
+        request: _sf_request(
+            data, label, _sf_names(predictions, 'predictions'), "by", weight, NULL
+        ),
         classes: _sf_classes_sql(classes)
     }
 ));

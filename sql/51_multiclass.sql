@@ -1,6 +1,7 @@
 -- sf_multiclass_evaluate: one row of multiclass metrics per segment and model.
 --
---     FROM sf_multiclass_evaluate('t', 'y', 'predicted', probabilities := {cat: 'p_cat', dog: 'p_dog'});
+--     FROM sf_multiclass_evaluate('t', 'y', 'predicted',
+--                                 probabilities := {cat: 'p_cat', dog: 'p_dog'});
 
 -- `forecasts` has two lists, with an element per class: `chances`, and `truths`, which is true for
 -- the label's class. This adds that class's position as `truth`, which is NULL in a skipped row.
@@ -101,7 +102,8 @@ CREATE OR REPLACE MACRO _sf_forecasts_sql(r, f, prediction, sources) AS format(
         format('_sf_real(column_{})', list_position(sources, _sf_read)) FOR _sf_read IN f.columns
     ], ', '),
     _sf_joined([
-        '_sf_is_positive(label, ' || _sf_text_sql(_sf_class) || ') IS true' FOR _sf_class IN f.classes
+        '_sf_is_positive(label, ' || _sf_text_sql(_sf_class) || ') IS true'
+        FOR _sf_class IN f.classes
     ], ', '),
     _sf_texts_sql(f.classes)
 );
@@ -112,7 +114,8 @@ CREATE OR REPLACE MACRO _sf_label_metrics_sql(pairs, classes) AS format(
     pairs, classes
 );
 
--- Every metric of the `nth` model. Without a prediction, the first most probable class is predicted.
+-- Every metric of the `nth` model.
+-- Without a prediction, the first most probable class is predicted.
 CREATE OR REPLACE MACRO _sf_classifier_sql(r, classes, nth, f, prediction, sources) AS CASE
     WHEN f IS NULL THEN '(' || _sf_label_metrics_sql(
         _sf_pair_counts_sql(r, classes, nth, '_sf_source', 'label', 'column_' || nth), classes
@@ -128,7 +131,8 @@ CREATE OR REPLACE MACRO _sf_classifier_sql(r, classes, nth, f, prediction, sourc
             _sf_pair_counts_sql(
                 r, classes, nth, '_sf_checked',
                 if(prediction IS NULL, 'names[truth]', 'if(truth IS NULL, NULL, label)'),
-                if(prediction IS NULL, 'names[list_position(chances, list_max(chances))]', 'column_' || nth)
+                if(prediction IS NULL,
+                   'names[list_position(chances, list_max(chances))]', 'column_' || nth)
             ),
             classes
         )
@@ -140,14 +144,17 @@ CREATE OR REPLACE MACRO _sf_multiclass_sql(r, classes, predictions, forecasters)
         r,
         _sf_sources,
         _sf_joined([
-            _sf_classifier_sql(r, classes, _sf_nth, forecasters[_sf_nth], predictions[_sf_nth], _sf_sources)
+            _sf_classifier_sql(
+                r, classes, _sf_nth, forecasters[_sf_nth], predictions[_sf_nth], _sf_sources
+            )
             FOR _sf_nth IN range(1, len(r.models) + 1)
         ], ' UNION ALL '),
         [
             'n', 'n_missing', 'micro.recall AS accuracy', 'balanced_accuracy',
             'macro.precision AS precision_macro', 'macro.recall AS recall_macro',
             'macro.f1 AS f1_macro', 'weighted.f1 AS f1_weighted', 'mcc', 'kappa'
-        ] || if(len(forecasters) = 0, [], ['log_loss', 'brier', 'roc_auc_macro', 'roc_auc_weighted']),
+        ] || if(len(forecasters) = 0, [],
+                ['log_loss', 'brier', 'roc_auc_macro', 'roc_auc_weighted']),
         []
     ),
     CASE

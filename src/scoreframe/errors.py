@@ -29,8 +29,8 @@ NOT_PROBABILITY = (
     "for other scores, choose metrics= and threshold= to suit them"
 )
 NOT_BINARY = (
-    "{column} holds {value}, but must be Boolean or all 0 and 1; name the positive class with "
-    "positive=, or use sf.multiclass for more than two classes"
+    "{column} holds {value}, but must be Boolean or the numbers 0 and 1; "
+    "name the positive class with positive=, or use sf.multiclass for more than two classes"
 )
 FRACTIONAL = "{column} holds {value}, which is not a hard label; pass threshold= to cut scores"
 THIRD_CLASS = (

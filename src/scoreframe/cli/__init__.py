@@ -1,5 +1,6 @@
 """The `scoreframe` command: how a run starts and ends."""
 
+import io
 import re
 import signal
 import sys
@@ -36,6 +37,8 @@ def main() -> None:
     signal.signal(signal.SIGINT, interrupt)
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # for a terminal that lacks a key's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     warnings.showwarning = _show_warning
     try:
         status = app(sys.argv[1:] or ["--help"], prog_name="scoreframe", standalone_mode=False)
