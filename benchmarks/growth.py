@@ -1,6 +1,7 @@
 """How time follows the rows on each surface, and the fixed costs."""
 
 from functools import partial
+from operator import attrgetter
 
 import duckdb
 
@@ -8,6 +9,7 @@ import scoreframe as sf
 from benchmarks import contenders, workloads
 from benchmarks.measure import heading, race, row, timed
 
+_ROUNDS, _SECONDS = 3, attrgetter("seconds")
 SURFACES = {
     "`evaluate` on Polars, eight": contenders.evaluate,
     "`evaluate` on DuckDB, eight": partial(contenders.evaluate, engine="duckdb"),
@@ -17,11 +19,20 @@ SURFACES = {
 }
 
 
+def _best_of_rounds(frames):
+    """The sizes take turns, so that a slow minute on a shared machine does not pass for growth."""
+    rounds = [[race(frame, SURFACES, None) for frame in frames] for _ in range(_ROUNDS)]
+    return [
+        {name: min((found[name] for found in races), key=_SECONDS) for name in SURFACES}
+        for races in zip(*rounds, strict=True)
+    ]
+
+
 def run(rows):
     sizes = (rows // 10, rows)
     heading("Surface", "Segments", *(f"{size:,} rows" for size in sizes), "Growth")
     for segments in (0, 1000):
-        small, large = (race(workloads.binary(size, segments), SURFACES, None) for size in sizes)
+        small, large = _best_of_rounds([workloads.binary(size, segments) for size in sizes])
         for name in SURFACES:
             growth = f"{large[name].seconds / small[name].seconds:.1f}x"
             row(name, f"{segments:,}" if segments else "none", small[name], large[name], growth)
@@ -38,4 +49,5 @@ def run(rows):
         ),
         ("`register`", lambda: sf.register(duckdb.connect())),
     ):
-        row(title, f"{timed(*call).seconds * 1000:.1f} ms")
+        seconds = min(timed(*call).seconds for _ in range(_ROUNDS))
+        row(title, f"{seconds * 1000:.1f} ms")

@@ -1,18 +1,8 @@
--- The running sums of a list of DOUBLEs. DuckDB has no function for this, and `list_reduce` over
--- the elements takes them one at a time. These macros work on whole lists instead.
+-- The running sums of a list of DOUBLEs. DuckDB has no function for this, `list_reduce` over the
+-- elements takes them one at a time, and summing slices is quadratic. These work on whole lists.
 
 CREATE OR REPLACE MACRO _sf_pair_sums(items) AS
     [items[_sf_even - 1] + items[_sf_even] FOR _sf_even IN range(2, len(items) + 1, 2)];
-
--- The running sums of `items`, given the running sums of its pair sums.
-CREATE OR REPLACE MACRO _sf_unpair(items, paired) AS invoke(
-    lambda _sf_paired: list_transform(
-        items,
-        lambda _sf_item, _sf_at:
-            coalesce(_sf_paired[_sf_at // 2], 0) + if(_sf_at % 2 = 1, _sf_item, 0)
-    ),
-    paired
-);
 
 -- Each round adds the element twice as far back as the last did, so log2(n) rounds sum them all.
 CREATE OR REPLACE MACRO _sf_doubling_sums(items) AS list_reduce(
@@ -25,17 +15,24 @@ CREATE OR REPLACE MACRO _sf_doubling_sums(items) AS list_reduce(
     items
 );
 
+-- The sum of the items up to each of `places`: whole eights, then a four, a two and a one.
 -- Pairing three times leaves an eighth of the list for the rounds, whose cost is n log n.
-CREATE OR REPLACE MACRO _sf_running_sum(items) AS invoke(
-    lambda _sf_ones: _sf_unpair(_sf_ones, invoke(
-        lambda _sf_twos: _sf_unpair(_sf_twos, invoke(
-            lambda _sf_fours: _sf_unpair(_sf_fours, invoke(
-                lambda _sf_eights: _sf_doubling_sums(_sf_eights),
-                _sf_pair_sums(_sf_fours)
-            )),
+CREATE OR REPLACE MACRO _sf_running_sums_at(items, places) AS invoke(
+    lambda _sf_ones: invoke(
+        lambda _sf_twos: invoke(
+            lambda _sf_fours: invoke(
+                lambda _sf_eights: [
+                    coalesce(_sf_eights[_sf_at >> 3], 0)
+                    + if(_sf_at & 4 = 0, 0, _sf_fours[_sf_at >> 2])
+                    + if(_sf_at & 2 = 0, 0, _sf_twos[_sf_at >> 1])
+                    + if(_sf_at & 1 = 0, 0, _sf_ones[_sf_at])
+                    FOR _sf_at IN places
+                ],
+                _sf_doubling_sums(_sf_pair_sums(_sf_fours))
+            ),
             _sf_pair_sums(_sf_twos)
-        )),
+        ),
         _sf_pair_sums(_sf_ones)
-    )),
+    ),
     items
 );

@@ -16,21 +16,29 @@ CREATE OR REPLACE MACRO _sf_sorted_rows(label, score, weight, positive) AS CASE
     )
 END;
 
--- Two lists with an element per distinct score: `tp` and `fp`, the weight at or above that score.
+CREATE OR REPLACE MACRO _sf_ends_tie(sorted, place) AS
+    sorted[place].rank IS DISTINCT FROM sorted[place + 1].rank;
+
+-- The places where a run ends. A run is a tie, or neighbouring negatives that tie with nothing:
+-- they rank alike against every positive.
+CREATE OR REPLACE MACRO _sf_run_ends(sorted) AS [
+    _sf_i FOR _sf_i IN range(1, len(sorted) + 1)
+    IF CASE
+        WHEN NOT _sf_ends_tie(sorted, _sf_i) THEN false
+        WHEN sorted[_sf_i].mass < 0 AND sorted[_sf_i + 1].mass < 0
+            THEN NOT (_sf_ends_tie(sorted, _sf_i - 1) AND _sf_ends_tie(sorted, _sf_i + 1))
+        ELSE true
+    END
+];
+
+-- Two lists with an element per run: `tp` and `fp`, the weight in that run and above it.
 CREATE OR REPLACE MACRO _sf_list_sweep(label, score, weight, positive) AS invoke(
     lambda _sf_rows: invoke(
-        lambda _sf_tie_ends: {
-            tp: list_select(
-                _sf_running_sum([greatest(_sf_row.mass, 0) FOR _sf_row IN _sf_rows]), _sf_tie_ends
-            ),
-            fp: list_select(
-                _sf_running_sum([greatest(-_sf_row.mass, 0) FOR _sf_row IN _sf_rows]), _sf_tie_ends
-            )
+        lambda _sf_ends: {
+            tp: _sf_running_sums_at([greatest(_sf_row.mass, 0) FOR _sf_row IN _sf_rows], _sf_ends),
+            fp: _sf_running_sums_at([greatest(-_sf_row.mass, 0) FOR _sf_row IN _sf_rows], _sf_ends)
         },
-        [
-            _sf_i FOR _sf_i IN range(1, len(_sf_rows) + 1)
-            IF _sf_rows[_sf_i].rank IS DISTINCT FROM _sf_rows[_sf_i + 1].rank
-        ]
+        _sf_run_ends(_sf_rows)
     ),
     _sf_sorted_rows(label, score, weight, positive)
 );
