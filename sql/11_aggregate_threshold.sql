@@ -38,8 +38,13 @@ CREATE OR REPLACE MACRO sf_confusion
     (label, prediction, threshold := NULL, positive := NULL) AS
         _sf_counts(label, prediction, threshold, 1, positive)
             ::STRUCT(tp BIGINT, fp BIGINT, fn BIGINT, tn BIGINT),
-    (label, prediction, weight, threshold := NULL, positive := NULL) AS
-        _sf_counts(label, prediction, threshold, weight, positive);
+    -- Having no default, `weight` must come before `threshold`, unlike in the other macros.
+    -- `_sf_unnamed` catches a call by position, which would swap the two.
+    (label, prediction, weight, _sf_unnamed := NULL, threshold := NULL, positive := NULL) AS if(
+        count(_sf_unnamed) = 0,
+        _sf_counts(label, prediction, threshold, weight, positive),
+        _sf_fail('sf_confusion takes threshold and weight by name, such as weight := w.')
+    );
 
 -- The share of predictions that are right.
 CREATE OR REPLACE MACRO sf_accuracy(

@@ -90,6 +90,12 @@ def test_aggregate_macros_under_totals(grouping):
         assert row == close({name: expected[name] for name in RATES})
 
 
+@pytest.mark.parametrize("arguments", ["0.5", "0.5, 2", "0.5, 2, 1", "0.5, 2, positive := 1"])
+def test_confusion_never_takes_a_threshold_for_a_weight(arguments):
+    with pytest.raises(duckdb.Error, match=r"by name|pass threshold :="):
+        run_sql(f"SELECT sf_confusion(y, s, {arguments}) FROM t", DATA)
+
+
 def test_the_duckdb_command_line_loads_the_files(root, tmp_path):
     def run(script):
         program = [Path(sys.executable).with_name("duckdb"), "-bail", "-csv", tmp_path / "my.db"]
