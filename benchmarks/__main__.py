@@ -1,7 +1,13 @@
 import argparse
 from importlib import import_module
+from pathlib import Path
 
-SUITES = ["speed", "cliffs", "tables", "growth", "memory", "coverage", "warehouses"]
+# A suite is a module with a function `run(rows)`.
+SUITES = [
+    file.stem
+    for file in sorted(Path(__file__).parent.glob("[a-z]*.py"))
+    if "\ndef run(rows):" in file.read_text()
+]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; all by default")
