@@ -2,7 +2,7 @@
 
 import scoreframe as sf
 from benchmarks.measure import heading, row
-from scoreframe import catalog
+from scoreframe.metrics import catalog
 from tests import simulation
 from tests.simulation import DOWN_SAMPLED, PLAIN, Population
 

@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 
 import scoreframe as sf
-from scoreframe import catalog
+from scoreframe.metrics import catalog
 
 
 def quoted(name):

@@ -10,7 +10,7 @@ from sklearn.metrics import fbeta_score
 from surfaces import run_sql
 
 import scoreframe as sf
-from scoreframe import catalog
+from scoreframe.metrics import catalog
 
 ALL = list(catalog.METRICS)
 RATES = [name for name in ALL if name not in catalog.COUNTS]

@@ -11,7 +11,7 @@ from oracle import Z95, close
 from scipy import stats
 
 import scoreframe as sf
-from scoreframe import catalog
+from scoreframe.metrics import catalog
 
 DATA = samples.synthetic()
 PAIRED = list(catalog.PAIRED)

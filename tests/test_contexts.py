@@ -14,7 +14,7 @@ from oracle import close
 from surfaces import aggregate, expression, run_sql
 
 import scoreframe as sf
-from scoreframe import catalog
+from scoreframe.metrics import catalog
 
 DATA = samples.synthetic(48).with_row_index("time").cast({"time": pl.Int64})
 RATES = catalog.of_kind("threshold", "ranking", "probability")

@@ -16,7 +16,7 @@ import polars as pl
 import pytest
 
 import scoreframe as sf
-from scoreframe import catalog
+from scoreframe.metrics import catalog
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

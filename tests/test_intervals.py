@@ -11,7 +11,7 @@ from scipy import stats
 from surfaces import run_sql
 
 import scoreframe as sf
-from scoreframe import catalog
+from scoreframe.metrics import catalog
 
 DATA = samples.synthetic()
 RATES = [name for name in catalog.METRICS if name not in catalog.COUNTS]

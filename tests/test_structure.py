@@ -7,10 +7,13 @@ import sys
 from surfaces import macro_connection
 
 import scoreframe as sf
-from scoreframe import catalog
+from scoreframe.metrics import catalog
 
 # Each may import those before it.
-LAYERS = ["catalog", "errors", "expr", "engines", "sources", "tables", "display", "cli"]
+LAYERS = [
+    *("errors", "metrics", "expr", "compute", "engines", "sources", "tables"),
+    *("monitor", "slices", "display", "cli"),
+]
 EXPRESSIONS = {*catalog.METRICS, "confusion", "fbeta"} - {*catalog.COUNTS}
 TABLES = {
     *("evaluate", "compare", "roc_curve", "pr_curve", "calibration_curve", "best_threshold"),
@@ -32,7 +35,8 @@ def test_imports_point_one_way(root):
         layer = file.relative_to(package).parts[0].removesuffix(".py")
         allowed = LAYERS[: LAYERS.index(layer) + 1] if layer in LAYERS else None
         for library, *inside in imported_by(file):
-            assert library not in ("numpy", "sklearn", "scipy", "pandas"), file
+            assert library not in ("sklearn", "scipy", "pandas"), file
+            assert library != "numpy" or layer == "slices", file
             if library == "scoreframe" and allowed and layer != "cli":
                 assert inside and inside[0] in allowed, file
 

@@ -6,7 +6,7 @@ import samples
 from oracle import close
 
 import scoreframe as sf
-from scoreframe import catalog
+from scoreframe.metrics import catalog
 
 pytest.importorskip("narwhals", reason="needs the ibis or spark extra")
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from scoreframe import catalog
 from scoreframe.errors import InputError
+from scoreframe.metrics import catalog
 from scoreframe.tables import arguments
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from scoreframe import catalog
+from scoreframe.metrics import catalog
 
 UNDEFINED = "-"
 WHOLE_TABLE = "Whole table"

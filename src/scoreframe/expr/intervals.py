@@ -4,8 +4,8 @@ from statistics import NormalDist
 
 import polars as pl
 
-from scoreframe import catalog
 from scoreframe.expr.formulas import FRACTIONS, Counts, ratio
+from scoreframe.metrics import catalog
 
 Ends = tuple[pl.Expr, pl.Expr]
 

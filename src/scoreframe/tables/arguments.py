@@ -8,10 +8,11 @@ from typing import Any, Literal
 
 import polars as pl
 
-from scoreframe import catalog, errors
-from scoreframe.engines.query import Evaluation, Grouping
+from scoreframe import errors
+from scoreframe.compute.query import Evaluation, Grouping
 from scoreframe.errors import InputError
 from scoreframe.expr import rules
+from scoreframe.metrics import catalog
 
 Names = str | Sequence[str]
 Models = str | Sequence[str] | pl.Expr

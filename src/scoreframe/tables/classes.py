@@ -5,8 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from scoreframe.engines import sums
-from scoreframe.engines.query import Classes, Query
+from scoreframe import compute
+from scoreframe.compute.query import Classes, Query
 from scoreframe.errors import InputError
 from scoreframe.expr.multiclass import types
 from scoreframe.expr.multiclass.formulas import AVERAGES, RATES
@@ -36,7 +36,7 @@ def confusion_matrix(
     found = read_classes(job.query, classes)
     order = [_place(pl.col(side), found) for side in ("actual", "predicted")]
     columns = ["actual", "predicted", "count"]
-    return job.run(sums.confusion_matrix, [found], columns, order, sorts=False)
+    return job.run(compute.confusion_matrix, [found], columns, order, sorts=False)
 
 
 def classification_report(
@@ -62,7 +62,7 @@ def classification_report(
     found = read_classes(job.query, classes)
     order = [_place_of_name(pl.col("class_name"), found), pl.col("average").cast(pl.Enum(AVERAGES))]
     columns = ["class_name", "average", *RATES, "support"]
-    return job.run(sums.classification_report, [found], columns, order, sorts=False)
+    return job.run(compute.classification_report, [found], columns, order, sorts=False)
 
 
 def read_classes(query: Query, listed: Iterable[Any] | None, others: Iterable[Any] = ()) -> Classes:

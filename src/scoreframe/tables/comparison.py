@@ -6,9 +6,9 @@ from typing import Any
 
 import polars as pl
 
-from scoreframe import catalog
-from scoreframe.engines import sums
+from scoreframe import compute
 from scoreframe.errors import InputError
+from scoreframe.metrics import catalog
 from scoreframe.tables import arguments
 from scoreframe.tables.arguments import Engine, Models, Names, Totals, WeightKind
 from scoreframe.tables.inputs import prepare
@@ -66,7 +66,7 @@ def compare(
         baseline=baseline,
     )
     as_given = pl.col("metric").cast(pl.Enum(chosen))
-    return job.run_by_grouping(sums.compare, evaluation, totals, _COLUMNS, [as_given])
+    return job.run_by_grouping(compute.compare, evaluation, totals, _COLUMNS, [as_given])
 
 
 def margins_by_metric(margin: Any, metrics: Sequence[str]) -> dict[str, float]:

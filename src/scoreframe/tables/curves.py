@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 import polars as pl
 
-from scoreframe import catalog, errors
-from scoreframe.engines import sums
-from scoreframe.engines.query import Binning, Goal
+from scoreframe import compute, errors
+from scoreframe.compute.query import Binning, Goal
+from scoreframe.metrics import catalog
 from scoreframe.tables import arguments
 from scoreframe.tables.arguments import Engine, Models, Names
 from scoreframe.tables.inputs import prepare
@@ -35,7 +35,7 @@ def roc_curve(
     """
     job = prepare(data, label, scores, by, weight, engine, memory_limit, positive=positive)
     return job.run(
-        sums.roc_curve,
+        compute.roc_curve,
         [_most(max_points)],
         ["threshold", *catalog.COUNTS, "fpr", "tpr"],
         sorts=True,
@@ -61,7 +61,7 @@ def pr_curve(
     """
     job = prepare(data, label, scores, by, weight, engine, memory_limit, positive=positive)
     return job.run(
-        sums.pr_curve, [_most(max_points)], ["threshold", "precision", "recall"], sorts=True
+        compute.pr_curve, [_most(max_points)], ["threshold", "precision", "recall"], sorts=True
     )
 
 
@@ -91,7 +91,7 @@ def calibration_curve(
     columns = ["bin_low", "bin_high", "n", "mean_score", "positive_rate"]
     binning = Binning(int(bins), strategy)
     job = prepare(data, label, scores, by, weight, engine, memory_limit, positive=positive)
-    return job.run(sums.calibration_curve, [binning], columns, sorts=strategy == "quantile")
+    return job.run(compute.calibration_curve, [binning], columns, sorts=strategy == "quantile")
 
 
 def best_threshold(
@@ -124,7 +124,7 @@ def best_threshold(
     goal = Goal(maximize, floors)
     job = prepare(data, label, scores, by, weight, engine, memory_limit, positive=positive)
     return job.run(
-        sums.best_threshold, [goal], ["threshold", *catalog.COUNTS, *goal.reported], sorts=True
+        compute.best_threshold, [goal], ["threshold", *catalog.COUNTS, *goal.reported], sorts=True
     )
 
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
-from scoreframe import catalog
+from scoreframe.metrics import catalog
 
 _WHOLE = pl.col("grouped_by") == ""
 _TESTED = pl.col("verdict") != "untested"

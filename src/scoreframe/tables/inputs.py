@@ -8,7 +8,7 @@ import polars as pl
 import polars.selectors as cs
 
 from scoreframe import errors
-from scoreframe.engines.query import Query
+from scoreframe.compute.query import Query
 from scoreframe.errors import InputError
 from scoreframe.expr import rules
 from scoreframe.sources import open_source

@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
+from scoreframe.compute.query import Evaluation, Query
 from scoreframe.engines.polars import LazyTable
-from scoreframe.engines.query import Evaluation, Query
 from scoreframe.errors import InputError
 from scoreframe.sources.source import Selection, Source
 from scoreframe.tables import arguments
@@ -16,7 +16,7 @@ from scoreframe.tables.arguments import Engine, Totals
 # A little over the most that Polars was measured to need when it sorts: bytes for each row.
 _ROW_BYTES, _CELL_BYTES = 80, 32
 
-Function = Callable[..., Any]  # one of `engines.sums`; DuckDB has another of the same name
+Function = Callable[..., Any]  # one of `compute`; DuckDB has another of the same name
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from scoreframe import catalog
-from scoreframe.engines import sums
+from scoreframe import compute
+from scoreframe.metrics import catalog
 from scoreframe.tables import arguments
 from scoreframe.tables.arguments import Engine, Models, Names, Totals, WeightKind
 from scoreframe.tables.inputs import prepare
@@ -59,4 +59,4 @@ def evaluate(
     for metric in evaluation.metrics:
         has_interval = confidence is not None and metric not in catalog.COUNTS
         columns += [metric, f"{metric}_low", f"{metric}_high"] if has_interval else [metric]
-    return job.run_by_grouping(sums.evaluate, evaluation, totals, columns)
+    return job.run_by_grouping(compute.evaluate, evaluation, totals, columns)

@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from scoreframe.engines import sums
-from scoreframe.engines.query import Classifier
+from scoreframe import compute
+from scoreframe.compute.query import Classifier
 from scoreframe.errors import InputError
 from scoreframe.expr.multiclass import types
 from scoreframe.expr.multiclass.probabilities import by_class
@@ -64,7 +64,7 @@ def evaluate(
     if not forecasts:
         classifiers = {model: Classifier(model, {}) for model in job.models}
         options = [read_classes(job.query, classes), classifiers]
-        return job.run(sums.multiclass_evaluate, options, _OF_LABELS, sorts=False)
+        return job.run(compute.multiclass_evaluate, options, _OF_LABELS, sorts=False)
 
     if job.selection.home == "warehouse":
         raise InputError("probabilities= is not computed in a warehouse; pass predictions alone")
@@ -81,7 +81,7 @@ def evaluate(
     named = [one for classifier in classifiers.values() for one in classifier.probabilities]
     options = [read_classes(job.query, classes, named), classifiers]
     outputs = (*_OF_LABELS, *_OF_PROBABILITIES)
-    return replace(job, models=names).run(sums.multiclass_evaluate, options, outputs, sorts=True)
+    return replace(job, models=names).run(compute.multiclass_evaluate, options, outputs, sorts=True)
 
 
 def _by_model(probabilities: Any) -> dict[str | None, dict[Any, Any]]:

@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 import typer
 
 import scoreframe as sf
-from scoreframe import catalog
 from scoreframe.cli import options
 from scoreframe.cli.data import opened
 from scoreframe.cli.output import Destination
 from scoreframe.display.text import printable
+from scoreframe.metrics import catalog
 from scoreframe.tables.arguments import number
 from scoreframe.tables.comparison import margins_by_metric
 from scoreframe.tables.gate import Gate

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal
 import polars as pl
 
 import scoreframe as sf
-from scoreframe import catalog
 from scoreframe.cli import options
 from scoreframe.cli.data import opened
 from scoreframe.cli.output import Destination
 from scoreframe.errors import InputError
+from scoreframe.metrics import catalog
 
 # Each kind's function, its own arguments, and the first column of its points.
 _CURVES: dict[str, tuple[Callable[..., pl.DataFrame], set[str], str]] = {

@@ -2,10 +2,11 @@
 
 import polars as pl
 
-from scoreframe import catalog, errors
+from scoreframe import errors
 from scoreframe.display import text
 from scoreframe.display.charts import common
 from scoreframe.display.charts.common import Spec, field
+from scoreframe.metrics import catalog
 from scoreframe.tables.gate import gain
 
 MOST_SEGMENTS = 30

@@ -8,11 +8,11 @@ import jinja2
 import polars as pl
 import vl_convert
 
-from scoreframe import catalog
 from scoreframe.display import text
 from scoreframe.display.charts import confusion, curves, intervals
 from scoreframe.display.charts.common import Spec
 from scoreframe.display.report.results import Results
+from scoreframe.metrics import catalog
 from scoreframe.tables.gate import gain
 
 _CHARTED_SEGMENTS = 10

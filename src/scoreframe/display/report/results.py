@@ -7,8 +7,8 @@ from typing import Any
 
 import polars as pl
 
-from scoreframe import catalog
 from scoreframe.errors import InputError
+from scoreframe.metrics import catalog
 from scoreframe.sources import open_source
 from scoreframe.tables import arguments, curves, inputs
 from scoreframe.tables.arguments import Models, Names

@@ -6,9 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from scoreframe.engines.duckdb.table import INPUT, DuckTable
-from scoreframe.engines.duckdb.text import literal
-from scoreframe.engines.query import (
+from scoreframe.compute.query import (
     Binning,
     Classes,
     Classifier,
@@ -18,6 +16,8 @@ from scoreframe.engines.query import (
     Query,
     threshold_dtype,
 )
+from scoreframe.engines.duckdb.table import INPUT, DuckTable
+from scoreframe.engines.duckdb.text import literal
 from scoreframe.errors import InputError
 from scoreframe.expr import rules
 

@@ -8,10 +8,10 @@ from typing import Any
 import duckdb
 import polars as pl
 
-from scoreframe.engines import audit
+from scoreframe.compute import audit
+from scoreframe.compute.query import Query
 from scoreframe.engines.duckdb import connections
 from scoreframe.engines.duckdb.text import literal
-from scoreframe.engines.query import Query
 from scoreframe.errors import InputError
 
 INPUT = "_sf_input"  # the table that macro calls name

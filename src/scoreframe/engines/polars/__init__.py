@@ -1,4 +1,4 @@
-"""The Polars engine: a LazyFrame as the table that `engines.sums` reduces."""
+"""The Polars engine: a LazyFrame as the table that `compute` reduces."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

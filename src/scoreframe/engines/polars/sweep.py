@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from scoreframe.compute.table import Terms
 from scoreframe.engines.polars.sorting import sort_segments
-from scoreframe.engines.sums.table import Terms
 from scoreframe.expr import columns
 from scoreframe.expr.rules import Column
 

@@ -1,4 +1,4 @@
-"""The warehouse engine: a Spark or Ibis table, through Narwhals, for `engines.sums` to reduce."""
+"""The warehouse engine: a Spark or Ibis table, through Narwhals, for `compute` to reduce."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import narwhals as nw
 import polars as pl
 
-from scoreframe.engines.sums.table import aggregate
+from scoreframe.compute.table import aggregate
 from scoreframe.errors import InputError
 from scoreframe.expr import rules
 from scoreframe.expr.rules import Column

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from scoreframe import errors
-from scoreframe.engines.query import Query
+from scoreframe.compute.query import Query
 
 
 def require_one_other_class(query: Query, coded: Iterable[str], others: Iterable[Any]) -> None:

@@ -5,11 +5,11 @@ from typing import Any
 
 import polars as pl
 
-from scoreframe.engines.finish import metrics
-from scoreframe.engines.query import Evaluation, Grouping, Query
-from scoreframe.engines.sums import terms
-from scoreframe.engines.sums.rows import Rows
-from scoreframe.engines.sums.table import Table, aggregate, summed
+from scoreframe.compute import terms
+from scoreframe.compute.finish import metrics
+from scoreframe.compute.query import Evaluation, Grouping, Query
+from scoreframe.compute.rows import Rows
+from scoreframe.compute.table import Table, aggregate, summed
 
 
 def evaluate(

@@ -8,9 +8,9 @@ from operator import and_, or_
 import polars as pl
 
 from scoreframe import errors
-from scoreframe.engines import audit
-from scoreframe.engines.query import Evaluation, Query
-from scoreframe.engines.sums.table import Table, Terms, aggregate, summed
+from scoreframe.compute import audit
+from scoreframe.compute.query import Evaluation, Query
+from scoreframe.compute.table import Table, Terms, aggregate, summed
 from scoreframe.expr import columns, rules
 from scoreframe.expr.rules import Check, Column
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import polars as pl
 
-from scoreframe.engines.query import Binning, Evaluation, Query
-from scoreframe.engines.sums.metrics import additive_sums
-from scoreframe.engines.sums.rows import Rows
-from scoreframe.engines.sums.table import Table, aggregate, ratio, summed
+from scoreframe.compute.metrics import additive_sums
+from scoreframe.compute.query import Binning, Evaluation, Query
+from scoreframe.compute.rows import Rows
+from scoreframe.compute.table import Table, aggregate, ratio, summed
 
 
 def calibration_curve(table: Table, query: Query, binning: Binning) -> pl.DataFrame:

@@ -4,12 +4,12 @@ They use only the part of Polars' API that Narwhals mirrors. `table.Table` lists
 each engine does in its own way.
 """
 
-from scoreframe.engines.sums.calibration import calibration_curve
-from scoreframe.engines.sums.classes import classification_report, confusion_matrix
-from scoreframe.engines.sums.comparison import compare
-from scoreframe.engines.sums.curves import best_threshold, pr_curve, roc_curve
-from scoreframe.engines.sums.metrics import evaluate
-from scoreframe.engines.sums.multiclass import multiclass_evaluate
+from scoreframe.compute.calibration import calibration_curve
+from scoreframe.compute.classes import classification_report, confusion_matrix
+from scoreframe.compute.comparison import compare
+from scoreframe.compute.curves import best_threshold, pr_curve, roc_curve
+from scoreframe.compute.metrics import evaluate
+from scoreframe.compute.multiclass import multiclass_evaluate
 
 __all__ = [
     "best_threshold",

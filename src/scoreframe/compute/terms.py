@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from scoreframe.engines.query import Evaluation
-from scoreframe.engines.sums.rows import Rows
-from scoreframe.engines.sums.table import Sweep, ratio
+from scoreframe.compute.query import Evaluation
+from scoreframe.compute.rows import Rows
+from scoreframe.compute.table import Sweep, ratio
 from scoreframe.expr import formulas
 
 Terms = dict[str, pl.Expr]

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import polars as pl
 
-from scoreframe import catalog
 from scoreframe.expr import rules
+from scoreframe.metrics import catalog
 
 
 @dataclass(frozen=True)

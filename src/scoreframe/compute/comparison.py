@@ -6,12 +6,12 @@ from typing import Any
 
 import polars as pl
 
-from scoreframe.engines.finish import comparison
-from scoreframe.engines.query import Evaluation, Grouping, Query
-from scoreframe.engines.sums import terms
-from scoreframe.engines.sums.metrics import beside, checked_by_model, class_flags, rolled_up
-from scoreframe.engines.sums.rows import Rows
-from scoreframe.engines.sums.table import Table, aggregate, summed
+from scoreframe.compute import terms
+from scoreframe.compute.finish import comparison
+from scoreframe.compute.metrics import beside, checked_by_model, class_flags, rolled_up
+from scoreframe.compute.query import Evaluation, Grouping, Query
+from scoreframe.compute.rows import Rows
+from scoreframe.compute.table import Table, aggregate, summed
 
 _RANK_TERMS = {
     "roc_auc": ("positive_miss", "negative_miss"),

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from scoreframe import catalog
-from scoreframe.engines.query import Evaluation
+from scoreframe.compute.query import Evaluation
 from scoreframe.expr import formulas, intervals, variance
+from scoreframe.metrics import catalog
 
 _ROW_COUNTS = ("n", "n_positive", "n_missing")
 

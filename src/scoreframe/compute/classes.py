@@ -3,10 +3,10 @@
 import polars as pl
 
 from scoreframe import errors
-from scoreframe.engines.finish import classes as finish
-from scoreframe.engines.query import MAX_CELLS, Classes, Query
-from scoreframe.engines.sums.rows import Guard, Rows
-from scoreframe.engines.sums.table import Table, aggregate
+from scoreframe.compute.finish import classes as finish
+from scoreframe.compute.query import MAX_CELLS, Classes, Query
+from scoreframe.compute.rows import Guard, Rows
+from scoreframe.compute.table import Table, aggregate
 
 
 def confusion_matrix(table: Table, query: Query, classes: Classes) -> pl.DataFrame:

@@ -48,6 +48,14 @@ METRICS = {
 }
 
 
+def find(name: str) -> Metric:
+    return METRICS[name.partition("@")[0]]
+
+
+def is_metric(name: str) -> bool:
+    return name.partition("@")[0] in METRICS
+
+
 def of_kind(*kinds: Kind) -> tuple[str, ...]:
     return tuple(name for name, metric in METRICS.items() if metric.kind in kinds)
 

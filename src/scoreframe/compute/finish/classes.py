@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from scoreframe import errors
-from scoreframe.engines.query import MAX_CELLS, Classes
+from scoreframe.compute.query import MAX_CELLS, Classes
 from scoreframe.expr.multiclass import formulas
 from scoreframe.expr.multiclass.formulas import AVERAGES, RATES, Tallies
 from scoreframe.expr.multiclass.labels import class_checks

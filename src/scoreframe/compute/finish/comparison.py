@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from scoreframe import catalog
-from scoreframe.engines.finish.metrics import as_floats
-from scoreframe.engines.query import Evaluation
+from scoreframe.compute.finish.metrics import as_floats
+from scoreframe.compute.query import Evaluation
 from scoreframe.expr import formulas, intervals, variance
+from scoreframe.metrics import catalog
 
 _ROW_COUNTS = ("n", "n_positive", "n_missing", "n_missing_candidate")
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import polars as pl
 
-from scoreframe.engines.query import Evaluation, Goal, Query, threshold_dtype
-from scoreframe.engines.sums.metrics import additive_sums, beside
-from scoreframe.engines.sums.rows import Rows
-from scoreframe.engines.sums.table import Sweep, Table, aggregate, ratio
+from scoreframe.compute.metrics import additive_sums, beside
+from scoreframe.compute.query import Evaluation, Goal, Query, threshold_dtype
+from scoreframe.compute.rows import Rows
+from scoreframe.compute.table import Sweep, Table, aggregate, ratio
 from scoreframe.expr import formulas
 from scoreframe.expr.formulas import Counts
 
