@@ -6,6 +6,8 @@ import pty
 import re
 import signal
 import subprocess
+import sys
+from contextlib import contextmanager, suppress
 
 import duckdb
 import oracle
@@ -223,17 +225,51 @@ def test_a_closed_pipe_ends_it_quietly(command, tmp_path):
     assert (run.stdout, run.stderr) == ("model,threshold,tp,fp,fn,tn,fpr,tpr\n", "")
 
 
-def test_long_work_shows_progress_and_ctrl_c_ends_it_quietly(command):
+@contextmanager
+def started(words, folder, **options):
+    """A process whose input never ends, and whose temporary files go in `folder`."""
+    folder.mkdir()
+    environment = os.environ | {"TERM": "xterm", "TMPDIR": str(folder)}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(words, env=environment, **pipes, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_long_work_shows_progress_and_a_signal_ends_it_quietly(command, tmp_path, number):
     screen, terminal = pty.openpty()
     words = [command, "evaluate", "-", *COLUMNS.split()]
-    environment = os.environ | {"TERM": "xterm"}
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}  # its input never ends
-    with subprocess.Popen(words, stderr=terminal, env=environment, **pipes) as process:
+    with started(words, tmp_path / "scratch", stderr=terminal) as process:
+        os.close(terminal)
         shown = b""
         while b"Computing" not in shown:
             shown += os.read(screen, 1024)
-        process.send_signal(signal.SIGINT)
-        assert (process.wait(), process.stdout.read()) == (130, b"")
-    assert not re.search(b"Traceback|error", os.read(screen, 65_536))
+        process.send_signal(number)
+        with suppress(OSError):  # how Linux says that the other end has closed
+            while more := os.read(screen, 1024):
+                shown += more
+        assert (process.wait(), process.stdout.read()) == (128 + number, b"")
     os.close(screen)
-    os.close(terminal)
+    assert not re.search(b"Traceback|error", shown)
+    assert b"\x1b[?25h" in shown  # the cursor is back
+    assert not list((tmp_path / "scratch").iterdir())
+
+
+def test_ctrl_c_works_when_the_main_thread_never_notices(tmp_path):
+    script = """
+import os, signal, tempfile
+from scoreframe.cli import signals
+signals.end_on_signals()
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+with tempfile.TemporaryDirectory():
+    print("waiting", flush=True)
+    os.read(0, 1)
+"""
+    with started([sys.executable, "-c", script], tmp_path / "scratch") as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 130
+    assert not list((tmp_path / "scratch").iterdir())

@@ -2,19 +2,15 @@
 
 import io
 import re
-import signal
 import sys
 import warnings
-from types import FrameType
-from typing import Any
+from collections.abc import Sequence
 
-import typer
-
-from scoreframe.cli import database
+from scoreframe.cli import database, signals
 from scoreframe.cli.commands import app
 from scoreframe.display.text import printable
 
-_FAILURE, _INTERRUPTED = 2, 130  # 1 and 3 are the gate's
+_FAILURE = 2  # 1 and 3 are the gate's
 _FLAGS = {
     "threshold=None": "--threshold none",
     "metrics=": "--metric",
@@ -28,40 +24,36 @@ _FLAGS = {
 
 
 def main() -> None:
-    interruptions = []
-
-    def interrupt(number: int, _frame: FrameType | None) -> None:
-        interruptions.append(number)  # the engines each turn Ctrl-C into an error of their own
-        raise KeyboardInterrupt
-
-    signal.signal(signal.SIGINT, interrupt)
-    if hasattr(signal, "SIGPIPE"):
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    interruptions = signals.end_on_signals()
     if isinstance(sys.stdout, io.TextIOWrapper):  # for a terminal that lacks a key's letters
         sys.stdout.reconfigure(errors="backslashreplace")
-    warnings.showwarning = _show_warning
+    status = run(sys.argv[1:], interruptions)
+    sys.exit(interruptions[0] if interruptions else status)
+
+
+def run(arguments: Sequence[str], interruptions: Sequence[int] = ()) -> int:
+    """Runs one command in this process, and returns its exit status."""
+
+    def say(kind: str, message: str) -> None:
+        print(f"{kind}: {_line(database.without_passwords(message, arguments))}", file=sys.stderr)
+
     try:
-        status = app(sys.argv[1:] or ["--help"], prog_name="scoreframe", standalone_mode=False)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: say("warning", str(message))
+            return app(arguments or ["--help"], prog_name="scoreframe", standalone_mode=False) or 0
     except BaseException as error:  # a panic in Polars is no Exception
-        status = _FAILURE
-        if not interruptions:
-            _say("error", _described(error))
-    sys.exit(_INTERRUPTED if interruptions else status)
+        if not interruptions:  # the engines each turn Ctrl-C into an error of their own
+            say("error", _described(error))
+        return _FAILURE
 
 
 def _described(error: BaseException) -> str:
-    if isinstance(error, typer.TyperException):
+    if hasattr(error, "format_message"):  # a usage error, whose class depends on Typer's version
         return f"{error.format_message()} See --help."
     return str(error) or type(error).__name__
 
 
-def _show_warning(message: Warning | str, *_where: Any, **_more: Any) -> None:
-    _say("warning", str(message))
-
-
-def _say(kind: str, message: str) -> None:
-    """One line, in the command line's terms, with no password and no control code."""
-    message = database.without_passwords(message, sys.argv)
+def _line(message: str) -> str:
+    """One line, in the command line's terms, with no control code."""
     message = re.sub("|".join(map(re.escape, _FLAGS)), lambda found: _FLAGS[found[0]], message)
-    line = re.sub(r"\s*\n\s*", " ", message.strip())
-    print(f"{kind}: {printable(line)}", file=sys.stderr)
+    return printable(re.sub(r"\s*\n\s*", " ", message.strip()))

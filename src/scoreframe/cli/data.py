@@ -1,5 +1,6 @@
 """From the argument DATA to what the table functions take."""
 
+import atexit
 import os
 import shutil
 import sys
@@ -57,6 +58,8 @@ def _progress() -> Iterator[None]:
     progress = Progress(*columns, console=Console(stderr=True), transient=True)
     progress.add_task("", total=None)
     delay = threading.Timer(_QUIET_SECONDS, progress.start)
+    delay.daemon = True
+    atexit.register(progress.stop)  # gives the cursor back even if a signal cuts the work off
     delay.start()
     try:
         yield

@@ -14,7 +14,7 @@ class Wanted(NamedTuple):
     """A column to read. Its role decides its type in a file that has only text."""
 
     name: str
-    role: Literal["key", "class", "number"]
+    role: Literal["key", "class", "number", "time"]
 
 
 class Selection(NamedTuple):

@@ -12,6 +12,7 @@ from scoreframe.sources.source import Wanted
 
 _NUMBERS = (pl.Int64(), pl.UInt64(), pl.Float64(), pl.Boolean())
 _KEYS = (pl.Int64(), pl.Float64(), pl.Boolean(), pl.Date())
+_TIMES = (pl.Date(), pl.Datetime("us"), pl.Datetime("us", "UTC"))
 _HINTS = {
     r"[-+]?[\d.\s]*,[\d.,]+([eE][-+]?\d+)?": "write a decimal point, not a decimal comma",
     r".*%": "write numbers as fractions, without percent signs",
@@ -40,6 +41,8 @@ def typed(frame: pl.LazyFrame, columns: Mapping[str, Wanted]) -> tuple[pl.LazyFr
     for alias, column in columns.items():
         if column.role == "number" and dtypes[alias] is None:
             raise _not_a_number(column.name, found[f"{alias} {pl.Float64()}"])
+        if column.role == "time" and dtypes[alias] is None:
+            raise _not_a_time(column.name, found[f"{alias} {_TIMES[1]}"])
         if (stray := found.get(f"{alias} stray")) is not None:
             errors.warn(
                 f"column {column.name!r} holds {stray!r} among numbers, so every class is read as "
@@ -65,7 +68,7 @@ def guessed_schema(frame: pl.LazyFrame, untyped: Collection[str]) -> pl.Schema:
 
 
 def _candidates(column: Wanted) -> tuple[pl.DataType, ...]:
-    return _KEYS if column.role == "key" else _NUMBERS
+    return {"key": _KEYS, "time": _TIMES}.get(column.role, _NUMBERS)
 
 
 def _parsed(cells: pl.Expr, dtype: pl.DataType | None) -> pl.Expr:
@@ -76,7 +79,18 @@ def _parsed(cells: pl.Expr, dtype: pl.DataType | None) -> pl.Expr:
         return pl.when(spelt.is_in(["true", "false"])).then(spelt == "true")
     if dtype == pl.Date:
         return cells.str.to_date("%Y-%m-%d", strict=False)
+    if isinstance(dtype, pl.Datetime):
+        return _time(cells, dtype.time_zone)
     return cells.cast(dtype, strict=False)
+
+
+def _time(cells: pl.Expr, zone: str | None) -> pl.Expr:
+    """ISO 8601. Times with and without an offset never pass for each other."""
+    spelt = cells.str.replace(" ", "T", literal=True).str.replace(" ?(Z|UTC)$", "+00:00")
+    forms = ["%FT%T%.f%#z", "%FT%R%#z"] if zone else ["%FT%T%.f", "%FT%R", "%F"]
+    return pl.coalesce(
+        spelt.str.to_datetime(form, time_unit="us", time_zone=zone, strict=False) for form in forms
+    )
 
 
 def _misfits(cells: pl.Expr, dtype: pl.DataType, role: str) -> pl.Expr:
@@ -99,3 +113,10 @@ def _stray_text(cells: pl.Expr) -> pl.Expr:
 def _not_a_number(name: str, cell: str) -> InputError:
     hint = next(hint for pattern, hint in _HINTS.items() if re.fullmatch(pattern, cell, re.DOTALL))
     return InputError(f"column {name!r} holds {cell!r}, which is not a number; {hint}")
+
+
+def _not_a_time(name: str, cell: str) -> InputError:
+    return InputError(
+        f"column {name!r} holds {cell!r}; write times as 2024-01-31 or 2024-01-31T09:30:00, "
+        "all with an offset such as +01:00 or all without"
+    )

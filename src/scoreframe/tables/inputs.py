@@ -31,8 +31,14 @@ def prepare(
     positive: Any = None,
     baseline: str | None = None,
     probabilities: Sequence[str] = (),
+    extra: Mapping[str, Wanted] = {},
+    allows_lists: bool = False,
 ) -> Job:
-    """`is_hard` says that the models' columns hold classes, not scores."""
+    """`is_hard` says that the models' columns hold classes, not scores.
+
+    `extra` are further columns to read, by the engines' names for them. With `allows_lists`, a
+    column of classes or numbers may hold a list of them in each row.
+    """
     reads = "prediction" if is_hard else "score"
     errors.require_choice("engine", engine, ("auto", "polars", "duckdb"))
     if engine == "polars" and memory_limit is not None:
@@ -43,6 +49,7 @@ def prepare(
         others["weight"] = Wanted(arguments.one_name("weight", weight), "number")
     others |= {f"probability_{n}": Wanted(name, "number") for n, name in enumerate(probabilities)}
     others |= {f"key_{n}": Wanted(name, "key") for n, name in enumerate(keys)}
+    others |= extra
     leading = () if baseline is None else (baseline,)
     listed = () if isinstance(models, pl.Expr) else arguments.names(f"the {reads}s", models)
     taken = [*(column.name for column in others.values()), *leading]
@@ -59,7 +66,7 @@ def prepare(
     selection = source.select(wanted)
     names = {alias: column.name for alias, column in wanted.items()}
     query = Query(names, selection.dtypes, reads)
-    _require_types(query, wanted)
+    _require_types(query, wanted, allows_lists)
     query = replace(query, positive=rules.coded_like(query.column("label"), positive))
     shown = {model: names[model] for model in query.models[len(leading) :]}
     return Job(source, selection, query, engine, memory_limit, shown)
@@ -87,10 +94,15 @@ def _require_columns(source: Source, names: Sequence[str]) -> None:
             raise InputError(f"the data has two columns named {name!r}; rename one")
 
 
-def _require_types(query: Query, wanted: Mapping[str, Wanted]) -> None:
+def _require_types(query: Query, wanted: Mapping[str, Wanted], allows_lists: bool) -> None:
     for alias, (_, role) in wanted.items():
         column = query.column(alias)
+        may_be_list = allows_lists and role in ("class", "number") and alias != "weight"
+        if may_be_list and isinstance(column.dtype, pl.List | pl.Array):
+            column = rules.Column(column.title, column.values, column.dtype.inner)  # type: ignore[arg-type]
         if role == "number":
             rules.require_number(column)
+        elif role == "time" and column.dtype not in (pl.Date, pl.Datetime):
+            raise InputError(f"{column.title} has type {column.dtype}; cast it to a date or time")
         elif column.dtype == pl.Object or (role == "class" and column.dtype.is_nested()):
             raise InputError(f"{column.title} has type {column.dtype}; cast it to text or numbers")
