@@ -48,7 +48,7 @@ def test_importing_loads_no_optional_or_command_line_library():
 
 
 def test_the_public_names():
-    others = {"InputError", "register", "html_report", "multiclass", "plot"}
+    others = {"InputError", "register", "html_report", "find_slices", "multiclass", "plot"}
     assert set(sf.__all__) == EXPRESSIONS | TABLES | others
     listing = "SELECT function_name FROM duckdb_functions() WHERE NOT internal"
     macros = {name for (name,) in macro_connection().sql(listing).fetchall()}

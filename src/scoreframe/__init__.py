@@ -21,6 +21,7 @@ from scoreframe.expr.threshold import (
     recall,
     specificity,
 )
+from scoreframe.slices import find_slices
 from scoreframe.tables.classes import classification_report, confusion_matrix
 from scoreframe.tables.comparison import compare
 from scoreframe.tables.curves import best_threshold, calibration_curve, pr_curve, roc_curve
@@ -42,6 +43,7 @@ __all__ = [
     "evaluate",
     "f1",
     "fbeta",
+    "find_slices",
     "fnr",
     "fpr",
     "html_report",

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import typer
 
-from scoreframe.cli.commands import classes, compare, curves, evaluate, report
+from scoreframe.cli.commands import classes, compare, curves, evaluate, report, slices
 from scoreframe.engines.duckdb import macros
 
 
@@ -27,6 +27,10 @@ _EXAMPLES: dict[Callable[..., None], list[str]] = {
     curves.curve: ["curve data.csv --label y --score p --kind pr --output pr.csv"],
     curves.threshold: [
         "threshold data.csv --label y --score p --maximize recall --at-least precision=0.9"
+    ],
+    slices.slices: [
+        "slices data.csv --label y --score p",
+        "slices data.csv --label y --score new --baseline old --feature age --feature country",
     ],
     report.report: ["report data.csv --label y --score p --by country --output report.html"],
     sql: ["sql | duckdb shop.duckdb"],

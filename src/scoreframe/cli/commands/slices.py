@@ -1,0 +1,95 @@
+"""`scoreframe slices`."""
+
+import sys
+from typing import Annotated
+
+import polars.selectors as cs
+
+from scoreframe.cli import options
+from scoreframe.cli.data import opened
+from scoreframe.cli.output import Destination
+from scoreframe.display.text import printable
+from scoreframe.slices import Outcome, investigate
+from scoreframe.slices.request import TargetName
+
+
+def slices(
+    data: options.Data,
+    label: options.Label,
+    score: Annotated[str, options.column("The model's scores.", metavar="COL")],
+    features: Annotated[
+        list[str] | None,
+        options.column(
+            "A column to slice by. Repeat for more. By default, every other column.",
+            "--feature",
+            metavar="COL",
+        ),
+    ] = None,
+    baseline: Annotated[
+        str | None, options.column("Look for where the model is worse than this.", metavar="COL")
+    ] = None,
+    positive: options.Positive = None,
+    target: Annotated[
+        TargetName | None,
+        options.measuring(
+            "What is weak: calibration (the default), log_loss (the default with --baseline), "
+            "brier, error, fnr or fpr.",
+            metavar="NAME",
+        ),
+    ] = None,
+    threshold: Annotated[
+        str,
+        options.measuring(
+            "For error, fnr and fpr: the lowest positive score, or none for hard labels.",
+            metavar="NUMBER",
+        ),
+    ] = "0.5",
+    max_depth: Annotated[
+        int, options.measuring("The most features in a slice, up to 3.", metavar="COUNT")
+    ] = 2,
+    min_size: Annotated[int, options.measuring("The smallest slice.", metavar="ROWS")] = 30,
+    min_effect: Annotated[
+        float | None,
+        options.measuring(
+            "The weakness to tolerate: 0.2 log-odds for calibration, otherwise 0 of the metric.",
+            metavar="NUMBER",
+        ),
+    ] = None,
+    max_slices: Annotated[int, options.measuring("The most findings.", metavar="COUNT")] = 10,
+    confidence: Annotated[
+        float, options.measuring("The chance that no finding is false.", metavar="LEVEL")
+    ] = 0.95,
+    table: options.Table = None,
+    query: options.Query = None,
+    output_format: options.Format = None,
+    output: options.Output = None,
+) -> None:
+    """Search the features for slices where a model is weak."""
+    destination = Destination(output_format, output)
+    with opened(data, table, query, output) as rows:
+        outcome = investigate(
+            rows,
+            label,
+            score,
+            features or cs.all(),
+            target=target,
+            baseline=baseline,
+            threshold=options.threshold(threshold),
+            positive=positive,
+            max_depth=max_depth,
+            min_size=min_size,
+            min_effect=min_effect,
+            max_slices=max_slices,
+            confidence=confidence,
+        )
+    if destination.is_table:
+        _tell(outcome)
+    else:
+        destination.write(outcome.findings, "n")
+        print(printable(" ".join([outcome.headline(), *outcome.caveats()])), file=sys.stderr)
+
+
+def _tell(outcome: Outcome) -> None:
+    numbered = [f"{place}. {one}" for place, one in enumerate(outcome.sentences(), start=1)]
+    paragraphs = [outcome.headline(), *numbered, *outcome.caveats()]
+    print("\n\n".join(map(printable, paragraphs)))

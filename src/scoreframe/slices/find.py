@@ -1,0 +1,92 @@
+"""`find_slices`: the steps, in order."""
+
+from collections.abc import Callable
+from typing import Any
+
+import polars as pl
+
+from scoreframe.slices import rows
+from scoreframe.slices.outcome import SCHEMA, Outcome
+from scoreframe.slices.request import Request, TargetName
+from scoreframe.tables.arguments import Models
+
+
+def find_slices(
+    data: Any,
+    label: str,
+    score: str,
+    features: Models,
+    *,
+    target: TargetName | None = None,
+    baseline: str | None = None,
+    threshold: float | None = 0.5,
+    positive: Any = None,
+    max_depth: int = 2,
+    min_size: int = 30,
+    min_effect: float | None = None,
+    max_slices: int = 10,
+    confidence: float = 0.95,
+) -> pl.DataFrame:
+    """The slices where a model is weak, surest first, or no row if none can be shown to be.
+
+    A slice is a SQL predicate with up to `max_depth` conditions on `features`. By default it is
+    weak if its outcomes differ from those that the same scores have in the table. With `baseline`,
+    it is weak if its log loss is worse than that model's. `target` asks about Brier scores or
+    mistakes instead. With independent rows, the chance of any false finding is at most
+    1 - `confidence`.
+
+    >>> y = [1, 0] * 300 + [1] * 50
+    >>> frame = pl.DataFrame({"shop": list("aabb") * 150 + ["c"] * 50, "y": y, "p": 0.5})
+    >>> find_slices(frame, "y", "p", ["shop"]).select("slice", "problem", "n").row(0)
+    ('"shop" = \\'c\\'', 'scores too low', 50)
+    """
+    return investigate(
+        data,
+        label,
+        score,
+        features,
+        target=target,
+        baseline=baseline,
+        threshold=threshold,
+        positive=positive,
+        max_depth=max_depth,
+        min_size=min_size,
+        min_effect=min_effect,
+        max_slices=max_slices,
+        confidence=confidence,
+    ).findings
+
+
+def investigate(
+    data: Any,
+    label: str,
+    score: str,
+    features: Models,
+    *,
+    progress: Callable[[int, int, int], None] = lambda found, done, total: None,
+    **options: Any,
+) -> Outcome:
+    """As `find_slices`, with what is needed to tell of the result in words.
+
+    `progress` hears how many slices are found, and the pairs of features done and to do.
+    """
+    from scoreframe.slices import conditions
+    from scoreframe.slices.selection import Selection
+
+    request = Request(**options)
+    scored, columns = rows.read(data, label, score, features, request)
+    coded = {column.name: conditions.coded(column, request.min_size) for column in columns}
+    del columns  # eight times the size of their codes
+    usable = [feature for feature in coded.values() if feature is not None]
+    found, smallest_visible = [], None
+    if scored.height >= request.min_size and (usable or request.baseline is not None):
+        selection = Selection(scored, usable, request)
+        found, smallest_visible = selection.findings(progress), selection.smallest_visible()
+    return Outcome(
+        pl.DataFrame(found, schema=SCHEMA),
+        request,
+        scored.height,
+        searched=[feature.name for feature in usable],
+        skipped=[name for name, feature in coded.items() if feature is None],
+        smallest_visible=smallest_visible,
+    )

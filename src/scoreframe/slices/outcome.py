@@ -1,0 +1,114 @@
+"""A search's result, and the same in words."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from scoreframe.slices.request import RATES, Request, TargetName, target_or_default
+
+_FIGURES = ("observed", "expected", "difference", "low", "high", "adjusted_p_value", "roc_auc")
+SCHEMA = pl.Schema(
+    {"slice": pl.String(), "problem": pl.String(), "n": pl.Int64(), "n_positive": pl.Int64()}
+    | dict.fromkeys(_FIGURES, pl.Float64())
+)
+_MEASURES = {
+    "log_loss": "log loss",
+    "brier": "Brier score",
+    "error": "error rate",
+    "fnr": "share of positives missed",
+    "fpr": "share of negatives called positive",
+}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Its sentences hold users' names and values as they are: escape them for where they go."""
+
+    findings: pl.DataFrame
+    request: Request
+    rows: int
+    searched: Sequence[str]
+    skipped: Sequence[str]
+    smallest_visible: int | None  # None where even half of the rows would be too few
+
+    def sentences(self) -> list[str]:
+        target, baseline = self.request.target, self.request.baseline
+        return [sentence(one, target=target, baseline=baseline) for one in self.findings.to_dicts()]
+
+    def headline(self) -> str:
+        found = _counted(self.findings.height, "weak slice") if self.findings.height else None
+        return (
+            f"Found {found or 'no weak slice'} in {_counted(self.rows, 'row')}, "
+            f"searching {_counted(len(self.searched), 'feature')}."
+        )
+
+    def caveats(self) -> list[str]:
+        """What the search could have missed."""
+        notes = [self._reach()] if self.searched else []
+        if self.findings.height == self.request.max_slices:
+            notes.append("The search stopped at the most slices asked for, so there may be more.")
+        if self.skipped:
+            notes.append(
+                f"Skipped {', '.join(map(repr, self.skipped))}: constants, ids, lists and "
+                f"categories with no value in {_counted(self.request.min_size, 'row')} "
+                "make no slices."
+            )
+        return notes
+
+    def _reach(self) -> str:
+        if self.request.question == "calibration":
+            weakness = "the odds of a positive are twice what the scores imply"
+        else:
+            norm = "it is elsewhere" if self.request.baseline is None else "the baseline's is"
+            weakness = f"the {_MEASURES[self.request.question]} is 1.5 times what {norm}"
+        if self.smallest_visible is None:
+            return (
+                f"The data cannot tell much: a slice where {weakness} "
+                "could have been missed at any size."
+            )
+        return (
+            f"A slice where {weakness} could have been missed if it has under about "
+            f"{_counted(self.smallest_visible, 'row')}; a milder one, even if it has more."
+        )
+
+
+def sentence(
+    finding: Mapping[str, Any], *, target: TargetName | None = None, baseline: str | None = None
+) -> str:
+    """One row of `find_slices` in plain words, given the same `target` and `baseline`."""
+    rows, problem = _counted(finding["n"], "row"), finding["problem"]
+    place = f"Where {finding['slice']}" if finding["slice"] != "TRUE" else "In the whole table"
+    metric = target_or_default(target, baseline)
+    is_share = metric in RATES or problem in ("scores too low", "scores too high")
+    observed, expected = _told_apart(finding["observed"], finding["expected"], is_share)
+    if problem == "scores rank poorly":
+        claim = (
+            "the scores tell positives from negatives less well than they should: "
+            f"the log loss is {observed}, but such scores usually give {expected}"
+        )
+    elif metric == "calibration":
+        claim = (
+            f"the scores are {problem.removeprefix('scores ')}: {observed} of these rows are "
+            f"positive, but such scores usually mean {expected}"
+        )
+    else:
+        rival = "it does elsewhere" if baseline is None else repr(baseline)
+        claim = (
+            f"the model does worse than {rival}: "
+            f"its {_MEASURES[metric]} is {observed}, against {expected}"
+        )
+    return f"{place} ({rows}), {claim}."
+
+
+def _told_apart(first: float, second: float, is_share: bool) -> tuple[str, str]:
+    """With enough decimals to show their difference."""
+    decimals = max(3, 1 - math.floor(math.log10(abs(first - second) or 1)))
+    form = f".{decimals - 2}%" if is_share else f".{decimals}f"
+    return format(first, form), format(second, form)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,63 @@
+"""What a search is asked to do."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+from scoreframe import errors
+from scoreframe.errors import InputError
+from scoreframe.tables import arguments
+
+TargetName = Literal["calibration", "log_loss", "brier", "error", "fnr", "fpr"]
+RATES = ("error", "fnr", "fpr")
+MAX_DEPTH, MAX_FEATURES = 3, 100
+_LOG_ODDS_TOLERATED = 0.2  # or a slight misfit of the whole model would be found in any large slice
+
+
+def target_or_default(target: TargetName | None, baseline: Any) -> TargetName:
+    if target is not None:
+        return target
+    return "calibration" if baseline is None else "log_loss"
+
+
+@dataclass
+class Request:
+    """The arguments of `find_slices` that follow `features`. Making one checks them."""
+
+    target: TargetName | None = None
+    baseline: str | None = None
+    threshold: float | None = 0.5
+    positive: Any = None
+    max_depth: int = 2
+    min_size: int = 30
+    min_effect: float | None = None
+    max_slices: int = 10
+    confidence: float = 0.95
+
+    def __post_init__(self) -> None:
+        errors.require_choice("target", self.question, get_args(TargetName))
+        if self.question == "calibration" and self.baseline is not None:
+            raise InputError("calibration concerns one model; drop baseline=, or choose a loss")
+        if self.threshold is None and self.question not in RATES:
+            raise InputError("hard labels have only mistakes; set target= to error, fnr or fpr")
+        for name in ("max_depth", "min_size", "max_slices"):
+            errors.require_count(name, getattr(self, name), least=1)
+        if self.max_depth > MAX_DEPTH:
+            raise InputError(
+                f"max_depth is {self.max_depth}, but a slice has at most {MAX_DEPTH} conditions"
+            )
+        if self.min_effect is not None:
+            arguments.number("min_effect", self.min_effect, least=0)
+        if not 0 < arguments.number("confidence", self.confidence) < 1:
+            raise InputError(
+                f"confidence is {self.confidence!r}, but must be between 0 and 1, such as 0.95"
+            )
+
+    @property
+    def question(self) -> TargetName:
+        return target_or_default(self.target, self.baseline)
+
+    @property
+    def tolerance(self) -> float:
+        if self.min_effect is not None:
+            return float(self.min_effect)
+        return _LOG_ODDS_TOLERATED if self.question == "calibration" else 0.0

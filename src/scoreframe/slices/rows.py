@@ -1,0 +1,132 @@
+"""Read the rows to be searched, under the same input rules as `evaluate`."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from scoreframe import errors
+from scoreframe.errors import InputError
+from scoreframe.expr import columns
+from scoreframe.slices.request import MAX_FEATURES, RATES, Request
+from scoreframe.sources import open_source
+from scoreframe.sources.source import Source
+from scoreframe.tables import arguments
+from scoreframe.tables.arguments import Models
+from scoreframe.tables.inputs import prepare, selected
+from scoreframe.tables.job import Job
+from scoreframe.tables.metrics import evaluate
+
+
+class Rows(NamedTuple):
+    """Those that have a label and every model's score."""
+
+    # `y`, `score` and any `baseline`. For the rates, `score_call` and `baseline_call` too.
+    scored: pl.DataFrame
+    features: list[pl.Series]  # in the order of their names, which then settles every tie
+
+
+def read(data: Any, label: str, score: str, features: Models, request: Request) -> Rows:
+    taken = [arguments.one_name("label", label), arguments.one_name("score", score)]
+    if request.baseline is not None:
+        taken.append(arguments.one_name("baseline", request.baseline))
+    source = open_source(data, taken)
+    names = _feature_names(source, features, taken)
+    job = prepare(
+        source,
+        label,
+        score,
+        names,
+        None,
+        "auto",
+        None,
+        is_hard=request.threshold is None,
+        positive=request.positive,
+        baseline=request.baseline,
+    )
+    query = job.query
+    frame = _collected(job).drop_nulls(["label", *query.models])
+    given = pl.DataFrame({query.names[alias]: frame[alias] for alias in ("label", *query.models)})
+    _apply_input_rules(given, label, taken[1:], request)
+
+    def values(alias: str) -> Any:
+        return columns.read(query.title(alias), pl.col(alias), query.dtypes[alias])
+
+    scored = {"y": columns.is_positive(values("label"), query.positive)}
+    for role, alias in zip(("score", "baseline"), reversed(query.models), strict=False):
+        if request.threshold is None:
+            scored[role] = scored[f"{role}_call"] = columns.is_positive(
+                values(alias), query.positive
+            )
+        else:
+            scored[role] = values(alias).values
+            if request.question in RATES:
+                scored[f"{role}_call"] = columns.passes(values(alias), request.threshold)
+    found = [frame[alias].alias(query.names[alias]) for alias in query.keys]
+    rows = Rows(frame.select(**scored).rechunk(), found)
+    _warn_of_copies(rows)
+    return rows
+
+
+def _feature_names(source: Source, features: Models, taken: Sequence[str]) -> list[str]:
+    if isinstance(features, pl.Expr):
+        schema = source.schema()
+        names = [name for name in selected(source, features, taken) if schema[name] != pl.Object]
+    else:
+        names = [name for name in arguments.names("features", features) if name not in taken]
+    if not names:
+        raise InputError("there is no feature to search; name a column besides label and scores")
+    if len(names) > MAX_FEATURES:
+        raise InputError(
+            f"there are {len(names):,} features, but a search takes at most {MAX_FEATURES}, "
+            "since it looks at every pair; name the likeliest ones"
+        )
+    return sorted(names)
+
+
+def _collected(job: Job) -> pl.DataFrame:
+    table, home, dtypes = job.selection[:3]
+    if home == "warehouse":
+        raise InputError(
+            "slices are searched for in local data; download a sample of the warehouse's table, "
+            "such as a million random rows, and search that"
+        )
+    with job.source.reading():
+        frame: pl.DataFrame = table.collect() if home == "polars" else table.pl().cast(dtypes)
+    return frame
+
+
+def _apply_input_rules(
+    given: pl.DataFrame, label: str, models: list[str], request: Request
+) -> None:
+    try:
+        evaluate(
+            given,
+            label,
+            list(dict.fromkeys(models)),
+            metrics="accuracy" if request.question in RATES else "brier",
+            threshold=request.threshold,
+            positive=request.positive,
+        )
+    except InputError as error:  # its advice names an argument that a search does not have
+        raise InputError(str(error).replace("choose metrics=", "choose target=")) from None
+
+
+def _warn_of_copies(rows: Rows) -> None:
+    """Rows that are alike by chance often differ in their labels. Copies never do."""
+    y = rows.scored["y"]
+    likeness = rows.scored["score"].hash()
+    for seed, feature in enumerate(rows.features, start=1):
+        likeness ^= feature.hash(seed)
+    is_rarer = y if y.sum() * 2 <= y.len() else ~y
+    alike = pl.DataFrame({"likeness": likeness, "is_rarer": is_rarer}).group_by("likeness")
+    repeated = alike.agg(rarer=pl.col("is_rarer").sum(), n=pl.len()).filter(pl.col("n") > 1)
+    rarer = pl.col("rarer")
+    copies, twins = repeated.select(rarer.filter(rarer == pl.col("n")).sum(), all=rarer.sum()).row(
+        0
+    )
+    if copies >= max(int(is_rarer.sum()) / 5, twins * 0.7, 20):
+        errors.warn(
+            "many rows are exact copies of others; the search needs independent rows, and finds "
+            "false slices among repeated ones, so remove any that a join or resampling made"
+        )

@@ -1,0 +1,120 @@
+"""Synthetic tables with 20 mixed features, in which weak slices can be planted."""
+
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from scipy.special import expit, logit
+
+FEATURES = [
+    *(f"x{n}" for n in range(8)),
+    *("income", "age", "visits", "rating", "signup", "tenure"),
+    *("country", "device", "plan", "channel", "member", "store"),
+]
+
+
+class Table(NamedTuple):
+    """`y` is the label, `p` the model and `old` a baseline. `truth` marks each planted slice."""
+
+    frame: pl.DataFrame
+    truth: list[np.ndarray]
+
+
+def _features(rows, random):
+    shared = random.normal(size=rows)
+
+    def normal(correlation=0.0):
+        return correlation * shared + np.sqrt(1 - correlation**2) * random.normal(size=rows)
+
+    def category(prefix, levels, decay):
+        shares = np.arange(1, levels + 1) ** -decay
+        names = pl.Series([f"{prefix}{n}" for n in range(levels)])
+        return names.gather(random.choice(levels, rows, p=shares / shares.sum()))
+
+    def with_nulls(values, share):
+        return pl.Series(values).set(pl.Series(random.random(rows) < share), None)
+
+    correlations = (0.9, 0.9, 0.6, 0.6, 0, 0, 0, 0)
+    return pl.DataFrame(
+        {
+            **{f"x{n}": normal(correlation) for n, correlation in enumerate(correlations)},
+            "income": with_nulls(np.exp(10.5 + 0.7 * normal(0.5)), 0.1),
+            "age": random.integers(18, 90, rows),
+            "visits": random.poisson(np.exp(0.5 + 0.5 * normal(0.5))),
+            "rating": with_nulls(random.integers(1, 6, rows), 0.3),
+            "signup": np.datetime64(date(2022, 1, 1)) + random.integers(1000, size=rows),
+            "tenure": random.exponential(400, rows).astype(np.float32),
+            "country": category("country ", 12, 0.7),
+            "device": with_nulls(category("device ", 3, 0.5), 0.05),
+            "plan": np.array(["free", "plus", "pro"])[np.digitize(normal(0.8), [0.2, 1.1])],
+            "channel": category("channel ", 6, 0.5),
+            "member": random.random(rows) < 0.35,
+            "store": category("store ", 500, 0.8),
+        }
+    )
+
+
+def _slices(frame, share, random):
+    """Three slices of two conditions, each of this share of the rows, cut at random places."""
+
+    def run(name, within, place):
+        """As much of a feature as makes up the share: its bottom at place 0, its top at 1."""
+        values = frame[name].to_physical().to_numpy()
+        width = share / within.mean()
+        low, high = np.quantile(values[within], np.array([0, width]) + place * (1 - width))
+        return within & (values >= low) & (values <= high)
+
+    def level(name, value):
+        return (frame[name] == value).fill_null(False).to_numpy()
+
+    return [
+        run("x0", level("country", f"country {random.integers(3)}"), 1),
+        run("x5", frame["age"].to_numpy() < random.integers(28, 40), 0),
+        run("signup", level("channel", f"channel {random.integers(3)}"), random.uniform(0.2, 0.8)),
+    ]
+
+
+def table(rows, seed, fault=None, *, count=3, share=0.03, shift=1.5, positives=0.2, signal=1.0):
+    """A table whose model `p` gives the true chances, apart from its `fault`.
+
+    - "shifted": in each slice, its log-odds are off by `shift`, down and up in turn.
+    - "scrambled": in each slice, its scores are shuffled.
+    - "miscalibrated": it is bent and overconfident, alike everywhere.
+
+    `old` has no fault, but it and `rival` see the truth through equal, independent noise. With
+    `signal=0` the features say nothing of the chances, so that losses too are alike everywhere.
+    """
+    random = np.random.default_rng(seed)
+    frame = _features(rows, random)
+    known = frame.select(
+        0.7 * pl.col("x1") - 0.5 * pl.col("x4") + 0.4 * pl.col("member") + pl.col("age") / 80
+    )
+    risk = signal * known.to_series().to_numpy() + random.normal(0, 1.4 - 0.4 * signal, rows)
+    for _ in range(5):
+        risk += logit(positives) - logit(expit(risk).mean())
+    truth = _slices(frame, share, random)[:count] if fault in ("shifted", "scrambled") else []
+    model = 1.6 * risk + 0.8 + 0.5 * np.sin(risk) if fault == "miscalibrated" else risk.copy()
+    for position, inside in enumerate(truth):
+        if fault == "shifted":
+            model[inside] = risk[inside] + (shift if position % 2 else -shift)
+        else:
+            model[inside] = random.permutation(model[inside])
+    old, rival = (expit(risk + random.normal(0, 0.3, rows)) for _ in range(2))
+    y = random.random(rows) < expit(risk)
+    return Table(frame.with_columns(y=y, p=expit(model), old=old, rival=rival), truth)
+
+
+def rows_of(frame, predicate):
+    return frame.with_columns(inside=pl.sql_expr(predicate))["inside"].fill_null(False).to_numpy()
+
+
+def tally(truth, found):
+    """How many slices were recovered, at a Jaccard index of 0.7, and how many rows are spare.
+
+    Each slice excuses one row that lies at least half inside it, even one that is too rough to
+    count as recovering it. Every other row is redundant or false.
+    """
+    recovered = sum(any((t & f).sum() >= 0.7 * (t | f).sum() for f in found) for t in truth)
+    excused = sum(any((t & f).sum() >= 0.5 * f.sum() for f in found) for t in truth)
+    return recovered, max(len(found) - excused, 0)
