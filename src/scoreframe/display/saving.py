@@ -1,6 +1,5 @@
 """Write a file so that a failure leaves the old one, and the input is never lost."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -8,7 +7,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from scoreframe.errors import InputError
-from scoreframe.sources.files import find_files
+from scoreframe.sources import as_files
+from scoreframe.sources.finding import find_files
 
 
 def require_writable(path: Path, data: Any) -> None:
@@ -20,9 +20,10 @@ def require_writable(path: Path, data: Any) -> None:
     if not path.is_file():
         raise InputError(f"cannot write {str(path)!r}: it is not a regular file")
     inputs = []
-    if isinstance(data, str | os.PathLike):
+    request = as_files(data)
+    for given in request.paths if request else ():
         with suppress(InputError):  # reading it will say what is wrong
-            inputs = find_files(os.fspath(data))
+            inputs += [file.path for file in find_files(given)]
     if any(map(path.samefile, inputs)):
         raise InputError(f"{str(path)!r} is the input, and would be overwritten; name another file")
 

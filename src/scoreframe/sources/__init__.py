@@ -1,7 +1,7 @@
 """Whatever a table function takes as `data`, opened so that only the needed columns are read."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import polars as pl
@@ -17,8 +17,10 @@ def open_source(data: Any, expected: Collection[str]) -> Source:
         return data
     if isinstance(data, pl.DataFrame | pl.LazyFrame):
         return memory.PolarsSource(data.lazy())
-    if isinstance(data, str | os.PathLike):
-        return files.open_files(os.fspath(data), expected)
+    if request := as_files(data):
+        return files.open_files(request, expected)
+    if isinstance(data, Mapping):
+        return memory.DictSource(data)
     # By name, since importing an optional library to ask it would be slow.
     kinds = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(data).__mro__}
     if kinds & {("pyspark", "DataFrame"), ("ibis", "Table")}:
@@ -42,5 +44,16 @@ def open_source(data: Any, expected: Collection[str]) -> Source:
         return memory.ArrowSource(data)
     raise InputError(
         f"data has type {type(data).__name__}, but must be a Polars, pandas or PySpark DataFrame, "
-        "Arrow data, a DuckDB relation, an Ibis table or a path"
+        "Arrow data, a dict of arrays, a DuckDB relation, an Ibis table, a path or a list of paths"
     )
+
+
+def as_files(data: Any) -> files.Files | None:
+    if isinstance(data, files.Files):
+        return data
+    paths = data if isinstance(data, list | tuple) else [data]
+    if not paths:
+        raise InputError("data is an empty list; name at least one path")
+    if all(isinstance(path, str | os.PathLike) for path in paths):
+        return files.Files([os.fspath(path) for path in paths])
+    return None

@@ -1,97 +1,203 @@
-"""CSV files as columns of text. DuckDB finds the separator and splits the cells."""
+"""CSV files, parsed once by DuckDB: unlike Polars, it refuses short rows and unclosed quotes."""
 
 import glob
 import re
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from scoreframe import errors
 from scoreframe.errors import InputError
+from scoreframe.sources import text
+from scoreframe.sources.finding import File
+from scoreframe.sources.header import NOT_UTF8, Dialect, Header, find_header, numbered
+from scoreframe.sources.source import Selection, Source, Wanted, lacking, reading
+from scoreframe.sources.spool import Spool
 
-_LINES_ABOVE_HEADER = 100
+_BATCH_ROWS, _SAMPLE_ROWS = 2**18, 10_000
+_MOST_REJECTS = 100_000
+_READ = """read_csv(
+    $paths, auto_detect = false, columns = $columns, header = $header, skip = $skip, sep = $sep,
+    quote = $quote, escape = $escape, compression = $codec, hive_partitioning = false,
+    buffer_size = 8_000_000, max_line_size = 2_000_000 {more}
+)"""
 _UNEVEN = "a row has more or fewer cells than the header"
+_CAUSES = {
+    "MISSING COLUMNS": f"{_UNEVEN}; is the file cut short, or does it end with a note?",
+    "TOO MANY COLUMNS": f"{_UNEVEN}; quote cells that hold the separator, such as decimal "
+    "commas, and give R's write.table row.names=FALSE",
+    "UNQUOTED VALUE": 'a quote is not closed. If the file writes \\" within quotes, as Spark does, '
+    "give --quoting backslash, and if its quotes are plain text, --quoting none",
+    "INVALID ENCODING": NOT_UTF8,
+    "LINE SIZE OVER MAXIMUM": "a row is longer than 2 MB; is a quote not closed?",
+}
 
 
-def scan(files: Sequence[Path], expected: Collection[str]) -> pl.LazyFrame:
-    import duckdb
+class DelimitedSource(Source):
+    def __init__(
+        self,
+        title: str,
+        files: Sequence[File],
+        dialect: Dialect,
+        missing: Sequence[str],
+        expected: Collection[str],
+    ) -> None:
+        self._title, self._quoting, self._missing = title, dialect.quoting, missing
+        self._groups: dict[Header, list[File]] = defaultdict(list)
+        self._spools: list[Spool] = []
+        for file in files:
+            with reading(f"{file.path!r} as CSV"):
+                if header := find_header(file.path, dialect, expected, file.keys):
+                    self._groups[header].append(file)
+        if not self._groups:
+            raise InputError(f"{files[0].path!r} is empty")
 
-    database = duckdb.connect(config={"memory_limit": "500MB"})  # or it keeps what it has read
-    tables = [_table(_cells(database.cursor(), file), file, expected) for file in files]
-    names = [table.collect_schema().names() for table in tables]
-    # A column that only some files have is left out: it must not pass for missing values.
-    shared = pl.selectors.by_name([name for name in names[0] if all(name in own for own in names)])
-    return pl.concat(table.select(shared) for table in tables)
-
-
-def cause(error: Exception) -> str:
-    """A reader's error in one line."""
-    text = str(error)
-    if "Error when sniffing" in text:
-        return (
-            "its rows do not form one table; look for an unclosed quote, mixed line ends "
-            "or an encoding other than UTF-8"
+    def columns(self) -> Sequence[str]:
+        """A column that only some files have is left out: it must not pass for missing values."""
+        first, *others = (
+            dict.fromkeys([*header.names, *file.keys])
+            for header, files in self._groups.items()
+            for file in files
         )
-    if re.search("(?i)utf-?(8|16)|unicode", text):
-        return "the text is not UTF-8; save the file with the UTF-8 encoding"
-    if _UNEVEN in text:
-        row = text.partition(_UNEVEN)[2].partition('"')[0]
-        return f"{_UNEVEN}{row}; quote cells that hold the separator, such as decimal commas"
-    lines = text.partition("Possible")[0].strip().splitlines()
-    return "; ".join(line.strip() for line in lines[:3] if line.strip())
+        return [name for name in first if name and all(name in names for names in others)]
+
+    def schema(self) -> pl.Schema:
+        names = {name: name for name in self.columns()}
+        with closing(self._batches(names, _SAMPLE_ROWS)) as batches:
+            sample = next(batches, pl.DataFrame(schema=dict.fromkeys(names, pl.String)))
+        return pl.Schema({cells.name: text.guessed(cells, self._missing) for cells in sample})
+
+    def select(self, wanted: Mapping[str, Wanted]) -> Selection:
+        columns, spool = text.Columns(wanted, self._missing), Spool()
+        self._spools.append(spool)  # its files last as long as it does
+        names = {alias: column.name for alias, column in wanted.items()}
+        spool.add(columns.packed(pl.DataFrame(schema=dict.fromkeys(names, pl.String))))
+        with closing(self._batches(names, _BATCH_ROWS)) as batches:
+            for batch in batches:
+                spool.add(columns.packed(batch))
+        return Selection.of(columns.unpacked(spool.parts()), spool.rows)
+
+    def _batches(self, names: Mapping[str, str], size: int) -> Generator[pl.DataFrame, None, None]:
+        """The named columns as text, under their aliases."""
+        import duckdb
+
+        # Without a limit, DuckDB keeps what it has read.
+        config: dict[str, Any] = {"memory_limit": "500MB", "temp_directory": ""}
+        with duckdb.connect(config=config) as connection, reading(self._title, duckdb.Error):
+            connection.execute("SET enable_progress_bar = false")
+            for header, files in self._groups.items():
+                scan = _Scan(connection, header, files, self._quoting)
+                yield from scan.batches(names, size)
 
 
-def _cells(connection: Any, file: Path) -> Any:
-    """Every line, header and titles too. An empty cell is "", and one that a line lacks is null."""
-    connection.execute("SET enable_progress_bar = false")
-    return connection.read_csv(
-        glob.escape(str(file.absolute())),
-        header=False,
-        all_varchar=True,
-        quotechar='"',
-        escapechar='"',
-        comment="",
-        na_values="\x1f",
-        null_padding=True,
-        parallel=False,  # padding rules it out where a cell holds a line break
-        hive_partitioning=False,
-        compression={".gz": "gzip", ".zst": "zstd"}.get(file.suffix.lower(), "none"),
-    )
+class _Scan:
+    """One call of DuckDB's reader, on files with the same header. It calls the columns c0, c1..."""
 
+    def __init__(
+        self, connection: Any, header: Header, files: Sequence[File], quoting: str
+    ) -> None:
+        self._connection, self._header, self._files = connection, header, files
+        self._cells = [f"c{n}" for n in range(len(header.names))]
+        self._has_warned = False
+        self._options: dict[str, Any] = {
+            "paths": [glob.escape(str(Path(file.path).absolute())) for file in files],
+            "columns": dict.fromkeys(self._cells, "VARCHAR"),
+            "header": True,
+            "skip": header.rows_above,
+            "sep": header.separator,
+            "quote": "" if quoting == "none" else '"',
+            "escape": {"standard": '"', "backslash": "\\", "none": ""}[quoting],
+            "codec": header.codec or "none",
+        }
 
-def _table(cells: Any, file: Path, expected: Collection[str]) -> pl.LazyFrame:
-    """The rows below the header, which is the first line with most of the expected names."""
-    lines = [
-        [cell.strip() for cell in line if cell is not None]
-        for line in cells.limit(_LINES_ABOVE_HEADER).fetchall()
-    ]
-    if not any(map(any, lines)):
-        raise InputError(f"{str(file)!r} is empty")
-    folded = {name.casefold() for name in expected}
-    header = max(
-        lines,
-        key=lambda line: (bool(folded & {cell.casefold() for cell in line}), sum(map(bool, line))),
-    )
-    if twice := [name for name in expected if header.count(name) > 1]:
-        raise InputError(f"{str(file)!r} has two columns named {twice[0]!r}")
+    def batches(self, names: Mapping[str, str], size: int) -> Iterator[pl.DataFrame]:
+        self._require_header_in_place()
+        own = dict(zip(self._header.names, self._cells, strict=True))
+        read = dict.fromkeys(own[name] for name in names.values() if name in own)
+        columns = [
+            (pl.col(own[name]) if name in own else self._key(name)).alias(alias)
+            for alias, name in names.items()
+        ]
+        rejects = f", store_rejects = true, rejects_limit = {_MOST_REJECTS}"
+        query = f"""
+            SELECT file_index, {self._swallowed_rows()} AS swallowed, {", ".join(read)}
+            FROM {_READ.format(more=rejects)}
+            -- Spreadsheets save blank rows. The first test only saves time.
+            WHERE c0 >= '!' OR trim(concat({", ".join(self._cells)}), ' \t\u00a0') <> ''
+        """
+        # A query with parameters would not stream.
+        for name, value in self._options.items():
+            self._connection.execute(f'SET VARIABLE "{name}" = ?', [value])
+        query = re.sub(r"\$(\w+)", r"getvariable('\1')", query)
+        for batch in self._connection.sql(query).to_arrow_reader(size):
+            rows = pl.DataFrame(batch)
+            if rows["swallowed"].null_count() < rows.height:
+                self._report_swallowed(*rows.drop_nulls("swallowed").row(0)[:2])
+            yield rows.select(columns)
+        self._require_no_rejects()
 
-    inside = [pl.col(name) for name in cells.columns[: len(header)]]
-    filled = [
-        pl.col(name).str.strip_chars().ne_missing("") & pl.col(name).is_not_null()
-        for name in cells.columns
-    ]
-    is_uneven = pl.any_horizontal(inside[-1].is_null(), *filled[len(header) :])
-    complaint = pl.format(f"{_UNEVEN} (row {{}})", pl.col("row"))
-    rows: pl.LazyFrame = cells.pl(lazy=True)
-    return (
-        rows.with_row_index("row", offset=1)
-        .filter(pl.col("row") > lines.index(header) + 1, pl.any_horizontal(filled))
-        # Casting a complaint to a number fails, and the error then shows its text.
-        .filter(pl.when(is_uneven).then(complaint).cast(pl.Int8).is_null())
-        .select(
-            cell.str.strip_chars().replace("", None).alias(name)
-            for name, cell in dict(zip(header, inside, strict=True)).items()
-            if name
+    def _key(self, name: str) -> pl.Expr:
+        if bare := [file for file in self._files if name not in file.keys]:
+            raise lacking(bare[0].path, name)
+        keys = pl.Series([file.keys[name] for file in self._files], dtype=pl.String)
+        return pl.lit(keys).gather("file_index")
+
+    def _require_header_in_place(self) -> None:
+        """An odd quote or line end above the rows can make DuckDB skip them all without a word."""
+        if not (self._header.rows_above or self._header.has_quotes):
+            return
+        query = f"FROM {_READ.format(more=', ignore_errors = true')} LIMIT 1"
+        for file, path in zip(self._files, self._options["paths"], strict=True):
+            options = self._options | {"paths": path, "header": False}
+            first = self._connection.execute(query, options).fetchone() or ()
+            if numbered([(cell or "").strip() for cell in first]) != self._header.names:
+                raise InputError(
+                    f"cannot read {file.path!r} as CSV: its header, or a line above it, has a "
+                    "stray quote or mixed line ends; remove them, or give --quoting none"
+                )
+
+    def _swallowed_rows(self) -> str:
+        """SQL for a quoted cell with a whole row's separators for each of its line breaks."""
+
+        def count(cell: str, part: str) -> str:
+            return f"(strlen({cell}) - strlen(replace({cell}, {part}, '')))"
+
+        per_row = len(self._cells) - 1
+        cases = (
+            f"WHEN contains({cell}, chr(10)) "
+            f"AND {count(cell, '$sep')} = {per_row} * {count(cell, 'chr(10)')} THEN {cell}"
+            for cell in self._cells
         )
-    )
+        return f"CASE {' '.join(cases)} END"
+
+    def _report_swallowed(self, file: int, cell: str) -> None:
+        """Prose may well hold line breaks and that many commas, but hardly other separators."""
+        message = (
+            f"in {self._files[file].path!r}, a quote before {cell[:30]!r} is closed only on a "
+            "later line, which makes one cell of what look like rows; if its quotes are plain "
+            "text, give --quoting none"
+        )
+        if self._header.separator not in ", ":
+            raise InputError(message)
+        if not self._has_warned:
+            errors.warn(message)
+        self._has_warned = True
+
+    def _require_no_rejects(self) -> None:
+        """DuckDB also rejects a blank row of the wrong length, which does no harm."""
+        query = """
+            SELECT file_path, line, error_type::TEXT, trim(csv_line, chr(10) || chr(13))
+            FROM reject_errors JOIN reject_scans USING (scan_id, file_id)
+            QUALIFY trim(csv_line, $blank) <> '' OR count(*) OVER () >= $most
+            ORDER BY file_id, line, error_type <> 'UNQUOTED VALUE' LIMIT 1
+        """
+        options = {"blank": f' \t\r\n"{self._header.separator}', "most": _MOST_REJECTS}
+        for path, line, kind, row in self._connection.execute(query, options).fetchall():
+            shown = next((file.path for file in self._files if path.endswith(file.path)), path)
+            cause = _CAUSES.get(kind, kind.lower())
+            raise InputError(f"cannot read {shown!r} as CSV: at line {line}, {row[:60]!r}: {cause}")
+        self._connection.execute("DROP TABLE reject_errors; DROP TABLE reject_scans")

@@ -1,122 +1,76 @@
-"""A path, glob or folder: the one reader behind the table functions and the command line."""
+"""Paths, globs, folders and URLs: the one reader behind the table functions and commands."""
 
-import glob
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import polars as pl
-
 from scoreframe.errors import InputError
-from scoreframe.sources import delimited, text
-from scoreframe.sources.source import Selection, Source, Wanted, renamed
-
-_FORMATS = {
-    **dict.fromkeys((".parquet", ".pq"), "Parquet"),
-    **dict.fromkeys((".csv", ".tsv", ".txt"), "CSV"),
-    **dict.fromkeys((".arrow", ".ipc", ".feather"), "Arrow IPC"),
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "JSON Lines"),
-}
+from scoreframe.sources import finding, remote, stored
+from scoreframe.sources.delimited import DelimitedSource
+from scoreframe.sources.finding import File
+from scoreframe.sources.header import Dialect
+from scoreframe.sources.source import Source
 
 
 @dataclass(frozen=True)
-class FileSource(Source):
-    title: str
-    frame: pl.LazyFrame
-    untyped: Collection[str]  # the columns that the files give only as text
+class Files:
+    """Where the data is, and what the command line says of how it is written."""
 
-    def columns(self) -> Sequence[str]:
-        with self.reading():
-            return self.frame.collect_schema().names()
+    paths: Sequence[str]
+    dialect: Dialect = field(default_factory=Dialect)
+    missing: Sequence[str] = ()  # further spellings of a missing label, prediction or weight
 
-    def schema(self) -> pl.Schema:
-        with self.reading():
-            return text.guessed_schema(self.frame, self.untyped)
-
-    def select(self, wanted: Mapping[str, Wanted]) -> Selection:
-        untyped = {alias: column for alias, column in wanted.items() if column.name in self.untyped}
-        with self.reading():
-            return Selection.of(*text.typed(renamed(self.frame, wanted), untyped))
-
-    @contextmanager
-    def reading(self) -> Iterator[None]:
-        with _reading(self.title):
-            yield
+    @property
+    def title(self) -> str:
+        first = remote.without_query(self.paths[0])
+        return repr(first) + (f" and {len(self.paths) - 1:,} more" if self.paths[1:] else "")
 
 
-def open_files(path: str, expected: Collection[str]) -> FileSource:
-    files = find_files(path)
-    kind, *others = sorted({_format(file) or "" for file in files})
-    if not kind:
-        suffixes = ", ".join(_FORMATS)
-        raise InputError(f"cannot tell the format of {path!r}; its name must end in {suffixes}")
-    if others:
-        raise InputError(f"{path!r} holds {kind} and {others[0]} files; choose with a glob")
-    title = f"{path!r} as {kind}"
-    with _reading(title):
-        if kind == "CSV":
-            frame = delimited.scan(files, expected)
-            return FileSource(title, frame, frame.collect_schema().names())
-        if kind == "JSON Lines":
-            return FileSource(title, _scan_json_lines(files, title), ())
-        scan = pl.scan_parquet if kind == "Parquet" else pl.scan_ipc
-        stored = scan(files[0], glob=False, hive_partitioning=False).collect_schema()
-        folders = [part.partition("=")[0] for part in files[0].parent.parts if "=" in part]
-        if not (untyped := [name for name in folders if name not in stored]):
-            return FileSource(title, scan(files, glob=False, hive_partitioning=False), ())
-        hive = {name: stored.get(name, pl.String()) for name in folders}
-        frame = scan(files, glob=False, hive_partitioning=True, hive_schema=hive)
-        return FileSource(title, frame, untyped)
+def open_files(request: Files, expected: Collection[str]) -> Source:
+    """`expected` are the names of some of the columns, by which a CSV file's header is found."""
+    title, missing, [first, *others] = request.title, request.missing, request.paths
+    if not others and _is_delta(first):
+        return stored.delta(title, first, missing)
+    files = [file for path in request.paths for file in _found(path, expected)]
+    kind = _format(files := finding.each_once(files), request)
+    title = f"{title} as {kind}"
+    if kind == "CSV":
+        return DelimitedSource(title, files, request.dialect, missing, expected)
+    if request.dialect != Dialect():
+        raise InputError(f"cannot read {title}: --separator and --quoting are for CSV")
+    return stored.scan(title, kind, files, missing)
 
 
-def find_files(path: str) -> list[Path]:
-    given = Path(path).expanduser()
-    if given.is_file():
-        return [given]
-    # Neither looks into hidden files and folders; `_` marks a writer's own, such as `_SUCCESS`.
-    if given.is_dir():
-        inside = glob.iglob("**", root_dir=given, recursive=True)  # noqa: PTH207
-        own = [name for name in inside if not any(map(_is_bookkeeping, Path(name).parts))]
-        found = [given / name for name in own if _format(Path(name)) and not name.endswith(".txt")]
-    else:
-        matches = map(Path, glob.iglob(str(given), recursive=True))  # noqa: PTH207
-        found = [match for match in matches if not _is_bookkeeping(match.name)]
-    if files := sorted(file for file in found if file.is_file()):
-        return files
-    raise InputError(f"no data file found at {path!r}")
+def _is_delta(path: str) -> bool:
+    log = finding.LOGS["a Delta table"]
+    if remote.is_url(path):
+        return remote.has_match(path, log)
+    return finding.has_match(finding.expanded(path), log)
 
 
-def _scan_json_lines(files: list[Path], title: str) -> pl.LazyFrame:
-    frame = pl.scan_ndjson(files, infer_schema_length=None)
-    try:
-        return pl.scan_ndjson(files, schema=frame.collect_schema())
-    except pl.exceptions.ComputeError as error:  # the parser's own words say little
-        raise InputError(
-            f"cannot read {title}: it must have one whole JSON object on each line, with no "
-            "array around them, in UTF-8 without a BOM, and with null in place of NaN"
-        ) from error
+def _found(path: str, expected: Collection[str]) -> list[File]:
+    if remote.is_url(path):
+        return remote.find_files(path, expected)
+    files = finding.find_files(path, expected)
+    if not Path(finding.expanded(path)).is_file():  # whoever names one file means that file
+        folders = {Path(file.path).parent for file in files}
+        above = {str(one) for folder in folders for one in (folder / "_").resolve().parents}
+        finding.require_no_log(sorted(above), finding.has_match)
+    return files
 
 
-def _is_bookkeeping(name: str) -> bool:
-    return name.startswith("_") and "=" not in name
-
-
-def _format(file: Path) -> str | None:
-    name = file.name.lower().removesuffix(".gz").removesuffix(".zst")
-    return _FORMATS.get(Path(name).suffix)
-
-
-@contextmanager
-def _reading(title: str) -> Iterator[None]:
-    import duckdb
-
-    try:
-        yield
-    except (
-        pl.exceptions.PolarsError,
-        duckdb.InvalidInputException,
-        duckdb.IOException,
-        OSError,
-    ) as error:
-        raise InputError(f"cannot read {title}: {delimited.cause(error)}") from error
+def _format(files: Sequence[File], request: Files) -> str:
+    default = "CSV" if request.dialect.separator else None
+    examples: dict[str, str] = {}
+    for file in files:
+        kind = "Parquet" if remote.is_url(file.path) else finding.format_of(file.path) or default
+        if kind is None:
+            raise InputError(
+                f"cannot tell the format of {file.path!r}; its name must end in "
+                f"{', '.join(finding.FORMATS)}, or --separator must say that it is CSV"
+            )
+        examples.setdefault(kind, file.path)
+    if len(examples) > 1:
+        held = " and ".join(f"{kind} ({path!r})" for kind, path in examples.items())
+        raise InputError(f"{request.title} holds {held}; choose one format with a glob")
+    return next(iter(examples))

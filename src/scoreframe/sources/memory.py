@@ -1,6 +1,6 @@
-"""Polars, pandas and Arrow data. Arrow's buffers are shared, not copied."""
+"""Polars, pandas and Arrow data, and dicts of arrays. Arrow's buffers are shared, not copied."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,20 +32,87 @@ class PandasSource(Source):
         return [str(name) for name in self.frame.columns]
 
     def schema(self) -> pl.Schema:
-        return pl.from_pandas(self.frame.head(0)).schema
+        def dtype(position: int, name: str) -> pl.DataType:
+            try:
+                return _converted(name, self.frame.iloc[:1000, position]).dtype
+            except InputError:
+                return pl.Object()
+
+        return pl.Schema({name: dtype(n, name) for n, name in enumerate(self.columns())})
 
     def select(self, wanted: Mapping[str, Wanted]) -> Selection:
-        columns = {alias: self._converted(column.name) for alias, column in wanted.items()}
+        columns = {alias: self._read(*column) for alias, column in wanted.items()}
         return Selection.of(pl.LazyFrame(columns))
 
-    def _converted(self, name: str) -> pl.Series:
-        import pyarrow as pa
+    def restoring(self, alias: str, name: str) -> pl.Expr:
+        if (order := self._own_order(name)) is None:
+            return pl.col(alias)
+        return pl.lit(order).gather(alias)
 
-        values = self.frame.iloc[:, self.columns().index(name)]
-        try:
-            return pl.Series(pa.array(values, from_pandas=True))  # its NaN becomes null
-        except pa.ArrowException as error:
-            raise InputError(f"column {name!r} must hold values of one type: {error}") from None
+    def _read(self, name: str, role: str) -> pl.Series:
+        values = self._column(name)
+        if role == "key" and self._own_order(name) is not None:
+            return pl.Series(values.cat.codes.to_numpy()).replace(-1, None)
+        return _converted(name, values)
+
+    def _own_order(self, name: str) -> pl.Series | None:
+        """The values of an ordered category that no Enum can hold, if they sort otherwise."""
+        dtype = self._column(name).dtype
+        if not getattr(dtype, "ordered", False) or dtype.categories.is_monotonic_increasing:
+            return None
+        order = _converted(name, dtype.categories.to_series())
+        return None if order.dtype == pl.String else order
+
+    def _column(self, name: str) -> Any:
+        return self.frame.iloc[:, self.columns().index(name)]
+
+
+@dataclass(frozen=True)
+class DictSource(Source):
+    arrays: Mapping[Any, Any]
+
+    def columns(self) -> Sequence[str]:
+        return [str(name) for name in self.arrays]
+
+    def schema(self) -> pl.Schema:
+        return self._frame(self.columns()).schema
+
+    def select(self, wanted: Mapping[str, Wanted]) -> Selection:
+        return Selection.of(renamed(self._frame(distinct_names(wanted)).lazy(), wanted))
+
+    def _frame(self, names: Sequence[str]) -> pl.DataFrame:
+        arrays = dict(zip(self.columns(), self.arrays.values(), strict=True))
+        columns = {name: _converted(name, arrays[name]) for name in names}
+        if len(lengths := {len(values): name for name, values in columns.items()}) > 1:
+            found = " but ".join(f"{name!r} has {length:,}" for length, name in lengths.items())
+            raise InputError(f"the columns must have the same number of values: {found}")
+        return pl.DataFrame(columns)
+
+
+def _converted(name: str, values: Any) -> pl.Series:
+    """An array, list or series. Only in pandas is NaN a missing value."""
+    import pyarrow as pa
+
+    if isinstance(values, pl.Series):
+        return values
+    if isinstance(values, str | bytes | Set | Mapping) or not hasattr(values, "__len__"):
+        raise InputError(f"column {name!r} must be an array or a list, not {type(values).__name__}")
+    if hasattr(values, "numpy"):  # a tensor
+        values = values.numpy()
+    if getattr(values, "ndim", 1) == 2:  # such as `predict_proba` gives
+        values = values.__array__()
+        return pl.Series(values[:, 0] if values.shape[1] == 1 else values)
+    try:
+        array = values if isinstance(values, pa.Array | pa.ChunkedArray) else pa.array(values)
+    except (pa.ArrowException, OverflowError, TypeError) as error:
+        raise InputError(f"column {name!r} must hold values of one type: {error}") from None
+    if not isinstance(array, pa.DictionaryArray):
+        return pl.Series(array)
+    categories = pl.Series(array.dictionary)
+    if categories.dtype != pl.String:
+        return categories.gather(pl.Series(array.indices))
+    dtype = pl.Enum(categories) if array.type.ordered else pl.Categorical()
+    return categories.cast(dtype).gather(pl.Series(array.indices))
 
 
 class ArrowSource(Source):

@@ -1,20 +1,29 @@
 """What every kind of input provides."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, Literal, NamedTuple
 
 import polars as pl
 
+from scoreframe.errors import InputError
 from scoreframe.expr.columns import named
+
+Role = Literal["key", "class", "number", "time", "feature"]  # a feature is whatever fits
 
 
 class Wanted(NamedTuple):
     """A column to read. Its role decides its type in a file that has only text."""
 
     name: str
-    role: Literal["key", "class", "number", "time"]
+    role: Role
+
+    @property
+    def may_be_missing(self) -> bool:
+        """Whether `--missing` applies: to labels, predictions and weights, but not to keys."""
+        return self.role in ("class", "number")
 
 
 class Selection(NamedTuple):
@@ -44,6 +53,28 @@ class Source(ABC):
     def reading(self) -> AbstractContextManager[None]:
         """Words the errors of a source that is read while the metrics are computed."""
         return nullcontext()
+
+    def restoring(self, alias: str, name: str) -> pl.Expr:
+        """Turns a key in a result back into the data's own, if `select` gave a stand-in for it."""
+        return pl.col(alias)
+
+
+@contextmanager
+def reading(title: str, *further: type[Exception]) -> Iterator[None]:
+    """Words a reader's error in one line, which names the data."""
+    try:
+        yield
+    except (pl.exceptions.PolarsError, OSError, *further) as error:
+        cause = re.split(r"Possible|Resolved plan|This error occurred", str(error))[0].strip()
+        if "state machine" in cause:
+            cause = "its rows do not form one table; look for mixed line ends or a stray quote"
+        cause = re.sub(r"(://[^\s?]*)\?\S+", r"\1", cause)  # a signed link's query is a secret
+        lines = (line.strip() for line in cause.splitlines()[:3] if line.strip())
+        raise InputError(f"cannot read {title}: {'; '.join(lines)}") from None
+
+
+def lacking(path: str, name: str) -> InputError:
+    return InputError(f"{path!r} has no column named {name!r}, as other files have; leave it out")
 
 
 def renamed(frame: pl.LazyFrame, wanted: Mapping[str, Wanted]) -> pl.LazyFrame:

@@ -1,35 +1,37 @@
 """From a table function's `data` and column arguments to a job that is fit to run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from itertools import chain
+from typing import Any
 
 import polars as pl
-import polars.selectors as cs
 
 from scoreframe import errors
 from scoreframe.compute.query import Query
 from scoreframe.errors import InputError
 from scoreframe.expr import rules
-from scoreframe.sources import open_source
-from scoreframe.sources.source import Source, Wanted
-from scoreframe.tables import arguments
-from scoreframe.tables.arguments import Engine, Models, Names
+from scoreframe.sources import derived, open_source
+from scoreframe.sources.source import Role, Selection, Source, Wanted
+from scoreframe.tables import naming
+from scoreframe.tables.arguments import Engine
 from scoreframe.tables.job import Job
+from scoreframe.tables.naming import Column, Columns
+from scoreframe.tables.naming import selected as selected
 
 
 def prepare(
     data: Any,
-    label: str,
-    models: Models | None,
-    by: Names,
-    weight: str | None,
+    label: Column,
+    models: Columns | None,
+    by: Columns,
+    weight: Column | None,
     engine: Engine,
     memory_limit: str | None,
     *,
     is_hard: bool = False,
     positive: Any = None,
-    baseline: str | None = None,
+    baseline: Column | None = None,
     probabilities: Sequence[str] = (),
     extra: Mapping[str, Wanted] = {},
     allows_lists: bool = False,
@@ -43,46 +45,86 @@ def prepare(
     errors.require_choice("engine", engine, ("auto", "polars", "duckdb"))
     if engine == "polars" and memory_limit is not None:
         raise InputError("memory_limit caps the DuckDB engine; drop it, or engine='polars'")
-    keys = arguments.names("by", by)
-    others = {"label": Wanted(arguments.one_name("label", label), "class")}
-    if weight is not None:
-        others["weight"] = Wanted(arguments.one_name("weight", weight), "number")
-    others |= {f"probability_{n}": Wanted(name, "number") for n, name in enumerate(probabilities)}
-    others |= {f"key_{n}": Wanted(name, "key") for n, name in enumerate(keys)}
-    others |= extra
-    leading = () if baseline is None else (baseline,)
-    listed = () if isinstance(models, pl.Expr) else arguments.names(f"the {reads}s", models)
-    taken = [*(column.name for column in others.values()), *leading]
-
-    source = open_source(data, [*taken, *listed])
-    if isinstance(models, pl.Expr):
-        listed = selected(source, models, taken)
-    if not listed and not probabilities:
+    given = {
+        "label": [naming.single(data, "label", label)],
+        "weight": [] if weight is None else [naming.single(data, "weight", weight)],
+        "baseline": [] if baseline is None else [naming.single(data, "baseline", baseline)],
+        "by": naming.listed(data, "by", by),
+        "models": naming.listed(data, f"the {reads}s", models),
+    }
+    further = {f"probability_{n}": Wanted(name, "number") for n, name in enumerate(probabilities)}
+    further |= extra
+    others = [column.name for column in further.values()]
+    expected = [*others, *naming.stored(chain(*given.values()))]
+    source = open_source(data, expected)
+    found = _resolved(source, given, others, f"the {reads}s")
+    if not found["models"] and not probabilities:
         raise InputError(f"no column of {reads}s is named or selected; name at least one")
-    role: Literal["class", "number"] = "class" if is_hard else "number"
-    wanted = others | {f"model_{n}": Wanted(name, role) for n, name in enumerate(leading + listed)}
-    _require_columns(source, [column.name for column in wanted.values()])
 
-    selection = source.select(wanted)
+    wanted, expressions = _under_aliases(found, further, "class" if is_hard else "number")
+    plain = [column.name for alias, column in wanted.items() if alias not in expressions]
+    _require_columns(source, [*expected, *plain])
+    selection, restored = _with_plain_keys(derived.select(source, wanted, expressions))
+    for alias, (name, role) in wanted.items():
+        if role == "key" and alias not in (*expressions, *restored):
+            restored[alias] = source.restoring(alias, name)
+
     names = {alias: column.name for alias, column in wanted.items()}
     query = Query(names, selection.dtypes, reads)
     _require_types(query, wanted, allows_lists)
     query = replace(query, positive=rules.coded_like(query.column("label"), positive))
-    shown = {model: names[model] for model in query.models[len(leading) :]}
-    return Job(source, selection, query, engine, memory_limit, shown)
+    shown = {model: names[model] for model in query.models[len(found["baseline"]) :]}
+    return Job(source, selection, query, engine, memory_limit, shown, restored=restored)
 
 
-def selected(source: Source, selector: pl.Expr, taken: Sequence[str]) -> tuple[str, ...]:
-    """A column that has another role is never taken for a model."""
-    if not selector.meta.is_column_selection():
-        raise InputError(
-            "models are given by name or by a selector; add the expression as a column"
-        )
-    try:
-        matches = cs.expand_selector(source.schema(), selector, strict=False)
-    except pl.exceptions.ColumnNotFoundError as error:
-        raise InputError(f"the selector names a column that is not there: {error}") from None
-    return tuple(name for name in matches if name not in taken)
+def _resolved(
+    source: Source, given: Mapping[str, list[Column]], others: Sequence[str], models: str
+) -> dict[str, dict[str, pl.Expr | None]]:
+    found = {}
+    for argument in ("label", "weight", "baseline"):
+        found[argument] = naming.resolved(source, argument, given[argument])
+        if len(found[argument]) != len(given[argument]):
+            raise InputError(f"{argument} must be one column, but selects {len(found[argument])}")
+    taken = [*others, *naming.stored([*given["label"], *given["weight"]]), *chain(*found.values())]
+    named = [model for model in given["models"] if isinstance(model, str)]
+    found["by"] = naming.resolved(source, "by", given["by"], [*taken, *named])
+    found["models"] = naming.resolved(source, models, given["models"], [*taken, *found["by"]])
+    return found
+
+
+def _under_aliases(
+    found: Mapping[str, Mapping[str, pl.Expr | None]],
+    further: Mapping[str, Wanted],
+    model_role: Role,
+) -> tuple[dict[str, Wanted], dict[str, pl.Expr]]:
+    """The columns by the engines' names for them, and the expressions of those that have one."""
+    groups: list[tuple[str, Role, Iterable[tuple[str, pl.Expr | None]]]] = [
+        ("label", "class", found["label"].items()),
+        ("weight", "number", found["weight"].items()),
+        ("key_{}", "key", found["by"].items()),
+        ("model_{}", model_role, [*found["baseline"].items(), *found["models"].items()]),
+    ]
+    wanted, expressions = {}, {}
+    for template, role, columns in groups:
+        for position, (name, expression) in enumerate(columns):
+            wanted[alias := template.format(position)] = Wanted(name, role)
+            if expression is not None:
+                expressions[alias] = expression
+    return wanted | dict(further), expressions
+
+
+def _with_plain_keys(selection: Selection) -> tuple[Selection, dict[str, pl.Expr]]:
+    """Engines group what an extension type stores, such as the ordinal of a pandas period."""
+    typed = {
+        alias: dtype
+        for alias, dtype in selection.dtypes.items()
+        if isinstance(dtype, pl.Extension) and alias.startswith(("key_", "cluster"))
+    }
+    if not typed or selection.home != "polars":
+        return selection, {}
+    frame = selection.data.with_columns(pl.col(*typed).ext.storage())
+    restored = {alias: pl.col(alias).ext.to(dtype) for alias, dtype in typed.items()}
+    return Selection.of(frame, selection.rows_on_disk), restored
 
 
 def _require_columns(source: Source, names: Sequence[str]) -> None:
@@ -104,5 +146,7 @@ def _require_types(query: Query, wanted: Mapping[str, Wanted], allows_lists: boo
             rules.require_number(column)
         elif role == "time" and column.dtype not in (pl.Date, pl.Datetime):
             raise InputError(f"{column.title} has type {column.dtype}; cast it to a date or time")
-        elif column.dtype == pl.Object or (role == "class" and column.dtype.is_nested()):
+        elif column.dtype == pl.Object or (
+            role == "class" and (column.dtype.is_nested() or isinstance(column.dtype, pl.Extension))
+        ):
             raise InputError(f"{column.title} has type {column.dtype}; cast it to text or numbers")

@@ -1,7 +1,7 @@
 """One call of a table function: the engine that computes it, and the shape of its result."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
@@ -27,6 +27,7 @@ class Job:
     engine: Engine
     memory_limit: str | None
     models: Mapping[str, str]  # what the result calls each of the engine's models, in order
+    restored: Mapping[str, pl.Expr] = field(default_factory=dict)  # keys, from their stand-ins
 
     def run(
         self,
@@ -122,7 +123,9 @@ class Job:
         ]
         if ordering:
             result = result.sort(ordering, nulls_last=True, maintain_order=True)
-        keys = {self.query.names[key]: pl.col(key) for key in self.query.keys}
+        keys = {
+            self.query.names[key]: self.restored.get(key, pl.col(key)) for key in self.query.keys
+        }
         leading = keys | {name: pl.col(name) for name in totals}
         # In long data, a key has taken this name.
         leading.setdefault("model", pl.lit(pl.Series(list(self.models.values()))).gather(model))

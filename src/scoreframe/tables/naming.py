@@ -1,0 +1,84 @@
+"""How an argument names columns: by text, by a pandas name, by a selector or by an expression."""
+
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from numbers import Integral
+from typing import Any
+
+import polars as pl
+import polars.selectors as cs
+
+from scoreframe import errors
+from scoreframe.errors import InputError
+from scoreframe.sources import derived
+from scoreframe.sources.source import Source
+
+Column = str | pl.Expr
+Columns = Column | Sequence[Column]
+
+
+def listed(data: Any, argument: str, given: Any) -> list[Column]:
+    """One column or several. A name that is not text counts as its text, if the data has it."""
+    own = data.columns if hasattr(data, "iloc") else data if isinstance(data, Mapping) else ()
+
+    def column(one: Any) -> Column | None:
+        if isinstance(one, str | pl.Expr):
+            return one
+        is_name = isinstance(one, Hashable) and any(
+            type(name) is not str and name == one for name in own
+        )
+        return str(one) if is_name else None
+
+    if given is None:
+        return []
+    is_many = isinstance(given, Iterable) and column(given) is None
+    columns = []
+    for one in given if is_many else [given]:
+        if (found := column(one)) is None:
+            if len(own) and isinstance(one, Integral):
+                raise errors.unknown_name("column", str(one), map(str, own))
+            raise InputError(f"{argument} takes names as text, not {type(one).__name__}")
+        columns.append(found)
+    return columns
+
+
+def single(data: Any, argument: str, given: Any) -> Column:
+    is_array = hasattr(given, "__len__") and not isinstance(given, str | tuple)
+    if given is None or is_array or len(columns := listed(data, argument, given)) != 1:
+        raise InputError(f"{argument} must be one column's name, not {type(given).__name__}")
+    return columns[0]
+
+
+def stored(columns: Iterable[Column]) -> list[str]:
+    """The data's own columns that these name, or that their expressions read."""
+    return [
+        name
+        for one in columns
+        for name in ([one] if isinstance(one, str) else one.meta.root_names())
+    ]
+
+
+def resolved(
+    source: Source, argument: str, columns: Iterable[Column], taken: Collection[str] = ()
+) -> dict[str, pl.Expr | None]:
+    """Each column's name, with its expression if it has one."""
+    found: list[tuple[str, pl.Expr | None]] = []
+    for one in columns:
+        if isinstance(one, str):
+            found.append((one, None))
+        elif one.meta.is_column_selection():
+            found += [(name, None) for name in selected(source, one, taken)]
+        else:
+            found.append((derived.name_of(one, argument), one))
+    errors.require_distinct(argument, (name for name, _ in found))
+    return dict(found)
+
+
+def selected(source: Source, selector: pl.Expr, taken: Collection[str]) -> tuple[str, ...]:
+    """A selector never takes a column that has another role."""
+    if not selector.meta.is_column_selection():
+        raise InputError("these columns are given by name or by a selector; add the column first")
+    try:
+        matches = cs.expand_selector(source.schema(), selector, strict=False)
+    except pl.exceptions.ColumnNotFoundError as error:
+        raise InputError(f"the selector names a column that is not there: {error}") from None
+    return tuple(name for name in matches if name not in taken)
