@@ -1,13 +1,17 @@
 """Fixtures that run one test on every engine, and the settings of the whole suite."""
 
+import io
 import os
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 from surfaces import Engine, Surface
+
+import scoreframe.cli
 
 pytest_plugins = ["warehouses"]
 
@@ -87,15 +91,27 @@ def command():
 
 
 @pytest.fixture
-def cli(command, tmp_path):
-    """Runs `scoreframe` in an empty folder, on a screen 80 columns wide."""
+def cli(tmp_path):
+    """Runs `scoreframe` in this process, in an empty folder, on a screen 80 columns wide."""
 
-    def run(line, *arguments, **options):
-        words = [command, *line.split(), *map(str, arguments)]
-        environment = os.environ | {"COLUMNS": "80"}
-        return subprocess.run(
-            words, cwd=tmp_path, env=environment, capture_output=True, text=True, **options
-        )
+    def run(line, *arguments, input="", check=False):
+        words = [*line.split(), *map(str, arguments)]
+        contents = {"stdin": input.encode(), "stdout": b"", "stderr": b""}
+        streams = {
+            name: io.TextIOWrapper(io.BytesIO(content), "utf-8", write_through=True)
+            for name, content in contents.items()
+        }
+        with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings():
+            for hidden in (DeprecationWarning, PendingDeprecationWarning, ResourceWarning):
+                warnings.simplefilter("ignore", hidden)  # as outside pytest
+            patch.chdir(tmp_path)
+            patch.setenv("COLUMNS", "80")
+            for name, stream in streams.items():
+                patch.setattr(sys, name, stream)
+            status = scoreframe.cli.run(words)
+        _, *written = (stream.buffer.getvalue().decode() for stream in streams.values())
+        assert not (check and status), written
+        return subprocess.CompletedProcess(words, status, *written)
 
     return run
 

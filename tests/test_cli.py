@@ -212,10 +212,11 @@ def test_text_is_never_markup_or_a_control_code(cli, tmp_path, line):
     assert not {"\x1b", "\u202e"} & set(shown)
 
 
-def test_letters_that_the_terminal_lacks_are_escaped(cli, tmp_path, monkeypatch):
+def test_letters_that_the_terminal_lacks_are_escaped(command, tmp_path, monkeypatch):
     (tmp_path / "data.csv").write_text("g,y,s\nZoë,1,0.5\n")
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
-    assert "Zo\\xeb" in cli(f"evaluate data.csv {COLUMNS} --by g").stdout
+    words = [command, "evaluate", tmp_path / "data.csv", *COLUMNS.split(), "--by", "g"]
+    assert b"Zo\\xeb" in subprocess.check_output(words)
 
 
 def test_a_closed_pipe_ends_it_quietly(command, tmp_path):

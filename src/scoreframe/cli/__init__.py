@@ -5,22 +5,17 @@ import re
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import typer
 
 from scoreframe.cli import database, signals
 from scoreframe.cli.commands import app
 from scoreframe.display.text import printable
 
 _FAILURE = 2  # 1 and 3 are the gate's
-_FLAGS = {
-    "threshold=None": "--threshold none",
-    "metrics=": "--metric",
-    "sf.multiclass": "`scoreframe classes`",
-    "sf.compare": "`scoreframe compare`",
-    "weight_kind=": "--weight-kind ",
-    "memory_limit=": "--memory-limit",
-    "engine=": "--engine ",
-    **{f"{name}=": f"--{name}" for name in ("positive", "threshold", "classes")},
-}
+_COMMANDS = {"sf.multiclass": "`scoreframe classes`", "sf.compare": "`scoreframe compare`"}
 
 
 def main() -> None:
@@ -34,8 +29,11 @@ def main() -> None:
 def run(arguments: Sequence[str], interruptions: Sequence[int] = ()) -> int:
     """Runs one command in this process, and returns its exit status."""
 
+    @cache  # a command may read its data twice, but says a thing once
     def say(kind: str, message: str) -> None:
-        print(f"{kind}: {_line(database.without_passwords(message, arguments))}", file=sys.stderr)
+        message = _in_our_terms(database.without_passwords(message, arguments))
+        line = re.sub(r"\s*\n\s*", " ", message.strip())
+        print(f"{kind}: {printable(line)}", file=sys.stderr)
 
     try:
         with warnings.catch_warnings():
@@ -53,7 +51,18 @@ def _described(error: BaseException) -> str:
     return str(error) or type(error).__name__
 
 
-def _line(message: str) -> str:
-    """One line, in the command line's terms, with no control code."""
-    message = re.sub("|".join(map(re.escape, _FLAGS)), lambda found: _FLAGS[found[0]], message)
-    return printable(re.sub(r"\s*\n\s*", " ", message.strip()))
+def _in_our_terms(message: str) -> str:
+    """Python's arguments become their flags. What is quoted is the user's, and stays."""
+    commands: Any = typer.main.get_command(app)
+    flags = {
+        one.name: one.opts[0] for command in commands.commands.values() for one in command.params
+    }
+
+    def translated(found: re.Match[str]) -> str:
+        name, value = found["argument"], found["value"] or ""
+        if name not in flags:
+            return _COMMANDS.get(found[0], found[0])
+        return f"{flags[name]} {value.lower() if value == 'None' else value}".rstrip()
+
+    quoted, argument = r"(?<!\w)'[^']*'", r"(?<![\w/=?&-])(?P<argument>\w+)=(?P<value>'[^']*'|\w+)?"
+    return re.sub(rf"{quoted}|sf\.\w+|{argument}", translated, message)

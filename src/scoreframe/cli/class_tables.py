@@ -4,7 +4,7 @@ import polars as pl
 
 from scoreframe.cli import terminal
 from scoreframe.cli.terminal import Column
-from scoreframe.display import text
+from scoreframe.display import pandas_keys, text
 
 MOST_MATRIX_CLASSES = 40
 
@@ -14,6 +14,7 @@ def has_readable_matrix(report: pl.DataFrame) -> bool:
 
 
 def print_classes(report: pl.DataFrame, matrix: pl.DataFrame | None) -> None:
+    report = pandas_keys.spelt_out(report)
     keys = text.keys_before(report, "class_name")
     last_rows = report["average"].eq_missing("weighted").arg_true().to_list()
     start = cell = 0

@@ -1,12 +1,14 @@
 """The arguments that the commands share, and the parsing of their values."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import typer
 
 from scoreframe.errors import InputError
 from scoreframe.metrics import catalog
+from scoreframe.sources.header import Quoting
 from scoreframe.tables import arguments
 
 
@@ -19,14 +21,15 @@ def in_panel(panel: str) -> Any:
 
 column, measuring, database, writing = map(in_panel, ("Columns", "Method", "Data", "Output"))
 
-Data = Annotated[
-    str,
-    typer.Argument(
-        metavar="DATA",
-        help="A file, glob or folder (Parquet, CSV, Arrow IPC, JSON Lines), - for CSV on standard "
-        "input, or a DuckDB file or database URL with --table or --query.",
-    ),
-]
+
+def metric_names(help_text: str) -> Any:
+    def split(written: list[str] | None) -> list[str] | None:
+        return [name.strip() for names in written for name in names.split(",")] if written else None
+
+    help_text += " Repeat for more, or separate them with commas."
+    return measuring(help_text, "--metric", metavar="NAME", callback=split)
+
+
 Table = Annotated[str | None, database("The database's table or view.", metavar="NAME")]
 Query = Annotated[str | None, database("A SELECT to run in the database.", metavar="SQL")]
 Engine = Annotated[arguments.Engine, database("auto, polars or duckdb.", metavar="NAME")]
@@ -42,15 +45,13 @@ Positive = Annotated[
     str | None, column("The positive class, unless labels are 0/1 or Boolean.", metavar="VALUE")
 ]
 
-Metrics = Annotated[
-    list[str] | None,
-    measuring(f"Repeat for more: {', '.join(catalog.METRICS)}.", "--metric", metavar="NAME"),
-]
+Metrics = Annotated[list[str] | None, metric_names(f"Any of {', '.join(catalog.METRICS)}.")]
 Threshold = Annotated[
     str, measuring("The lowest positive score, or none for hard labels.", metavar="NUMBER")
 ]
 Totals = Annotated[
-    arguments.Totals | None, measuring("Add totals: overall, margins or cube.", metavar="KIND")
+    arguments.Totals | None,
+    measuring(f"Add totals: {', '.join(get_args(arguments.Totals))}.", metavar="KIND"),
 ]
 Confidence = Annotated[float, measuring("The intervals' level.", metavar="LEVEL")]
 WeightKind = Annotated[arguments.WeightKind, measuring("sampling or frequency.", metavar="KIND")]
@@ -63,6 +64,59 @@ Format = Annotated[
     FormatName | None, writing("table (the default), csv or json.", "--format", metavar="NAME")
 ]
 Output = Annotated[Path | None, writing("Write a .parquet, .csv or .json file.", metavar="FILE")]
+
+
+@dataclass(frozen=True)
+class Data:
+    """Where the rows are, and how to read them."""
+
+    location: Annotated[
+        str,
+        typer.Argument(
+            metavar="DATA",
+            help="A file, glob or folder (Parquet, CSV, Arrow IPC, JSON Lines, Delta), Parquet "
+            "under a URL, - for CSV on standard input, or a DuckDB file or database URL with "
+            "--table or --query.",
+        ),
+    ]
+    table: Table = None
+    query: Query = None
+    separator: Annotated[
+        str | None, database("Between CSV cells, if not , ; | a tab or a space.", metavar="CHAR")
+    ] = None
+    quoting: Annotated[
+        Quoting,
+        database(
+            'Quotes in CSV cells: standard (""), backslash (as Spark writes) or none.',
+            metavar="KIND",
+        ),
+    ] = "standard"
+    missing: Annotated[
+        list[str] | None,
+        database(
+            "A further spelling of a missing label, prediction or weight. Repeat for more.",
+            metavar="TEXT",
+        ),
+    ] = None
+
+
+# A field of the next two is the table functions' argument of that name: pass `**vars(group)`.
+@dataclass(frozen=True)
+class Common:
+    """What every table function takes."""
+
+    by: By = None
+    weight: Weight = None
+    engine: Engine = "auto"
+    memory_limit: MemoryLimit = None
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """What intervals and tests take, besides their level."""
+
+    weight_kind: WeightKind = "sampling"
+    min_class_size: MinClassSize = 10
 
 
 def number(flag: str, written: str) -> float:

@@ -5,14 +5,12 @@ import json
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import IO
 
 import polars as pl
 
-from scoreframe.cli import terminal
-from scoreframe.cli.options import FormatName
-from scoreframe.display import saving, text
+from scoreframe.cli import options, terminal
+from scoreframe.display import pandas_keys, saving, text
 from scoreframe.errors import InputError
 
 # What a spreadsheet would run. It reads a plain signed number as that number.
@@ -21,25 +19,25 @@ _FORMULA, _NUMBER = r"^\s*[=+\-@]|^[\t\r]", r"^[+-]\d+(\.\d+)?$"
 
 @dataclass(frozen=True)
 class Destination:
-    format: FormatName | None
-    path: Path | None
+    format: options.Format = None
+    output: options.Output = None
 
     def __post_init__(self) -> None:
-        if self.path is None:
+        if self.output is None:
             return
         if self._suffix not in _WRITERS:
-            raise InputError(f"--output {self.path.name!r} must end in .parquet, .csv or .json")
+            raise InputError(f"--output {self.output.name!r} must end in .parquet, .csv or .json")
         if self.format not in (None, self._suffix):
-            raise InputError(f"--format {self.format} contradicts --output {self.path.name!r}")
+            raise InputError(f"--format {self.format} contradicts --output {self.output.name!r}")
 
     @property
     def is_table(self) -> bool:
-        return self.path is None and self.format in (None, "table")
+        return self.output is None and self.format in (None, "table")
 
     def write(self, result: pl.DataFrame, first_output: str) -> None:
         """`first_output` is the column that follows the keys and `model`."""
-        if self.path is not None:
-            with saving.atomically(self.path) as draft, draft.open("wb") as file:
+        if self.output is not None:
+            with saving.atomically(self.output) as draft, draft.open("wb") as file:
                 _WRITERS[self._suffix](result, file)
         elif self.is_table:
             terminal.print_result(result, first_output)
@@ -50,7 +48,7 @@ class Destination:
 
     @property
     def _suffix(self) -> str:
-        return self.path.suffix.lower()[1:] if self.path else ""
+        return self.output.suffix.lower()[1:] if self.output else ""
 
 
 def _without_control_codes(written: bytes) -> bytes:
@@ -66,6 +64,7 @@ def _as_plain_text(cells: pl.Expr) -> pl.Expr:
 
 
 def _write_csv(result: pl.DataFrame, file: IO[bytes]) -> None:
+    result = pandas_keys.spelt_out(result)
     header = pl.select(_as_plain_text(pl.lit(pl.Series(result.columns)))).to_series()
     texts = pl.selectors.string(include_categorical=True) | pl.selectors.enum()
     safe = result.with_columns(_as_plain_text(texts.as_expr()).name.keep())
@@ -86,6 +85,7 @@ def _write_json(result: pl.DataFrame, file: IO[bytes]) -> None:
             encoded = pl.when(~values.is_finite()).then(spelt).otherwise(encoded)
         return f"{json.dumps(name, ensure_ascii=False)}:" + encoded
 
+    result = pandas_keys.spelt_out(result)
     members = [member(n, *column) for n, column in enumerate(result.schema.items())]
     objects = result.select(("{" + pl.concat_str(members, separator=",") + "}").str.join(",\n"))
     file.write(f"[{objects.item()}]\n".encode())

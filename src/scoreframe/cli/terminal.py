@@ -1,51 +1,79 @@
-"""Tables that fit the terminal. Long text folds and further columns move down: no digit is cut."""
+"""Results for people to read. Rich lays them out; this chooses which way a table runs."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import polars as pl
-from rich.cells import cell_len, chop_cells
+from rich import box
+from rich.cells import cell_len
 from rich.console import Console
+from rich.table import Table
 from rich.text import Text
 
-from scoreframe.display import text
+from scoreframe.display import pandas_keys, text
 
-MOST_ROWS = 10_000
-_GAP = "  "
-_NARROWEST_TEXT = 6
+MOST_ROWS = 1000
+_FEW_ROWS = 12  # up to which the outputs may run down the page
+_GAP, _NARROWEST_TEXT, _WIDE_TEXT = 2, 6, 24
+_FIRST = ("verdict", "difference", "ratio", "q_value")  # what a reader of tests looks for
 
 
 class Column(NamedTuple):
     heading: str
     cells: Sequence[str]
-    is_text: bool = False
+    is_text: bool = False  # text may fold, but a number is never cut
+    is_left: bool = False
 
     @property
     def width(self) -> int:
-        return max(map(cell_len, [self.heading, *self.cells]))
+        lines = (line for cell in (self.heading, *self.cells) for line in cell.split("\n"))
+        return max(map(cell_len, lines))
 
 
 def print_result(result: pl.DataFrame, first_output: str) -> None:
-    shown, keys = result.head(MOST_ROWS), text.keys_before(result, first_output)
+    """The columns before `first_output` say what a row is about: its keys and model."""
+    shown = pandas_keys.spelt_out(result.head(MOST_ROWS))
+    keys = text.keys_before(result, first_output)
     cells = text.key_cells(shown, keys)
-    leading = [
+    labels = [
         Column(text.key(name), [row[n] for row in cells], True) for n, name in enumerate(keys)
     ]
-    leading.append(column_of(shown["model"]))
     outputs = result.columns[result.columns.index(first_output) :]
+    subjects = [column_of(shown["model"])] if "model" in result.columns else []
     if first_output in ("metric", "threshold"):  # it tells a model's rows apart
-        leading.append(column_of(shown[outputs.pop(0)]))
-    if "verdict" in outputs:  # what a reader looks for goes in the first block
-        first = ["verdict", "difference", "low", "high", "q_value"]
-        outputs = [*first, *(name for name in outputs if name not in first)]
-        if keys and all(len(set(column.cells)) == 1 for column in leading[-2:]):
-            print_heading(", ".join(f"{name} = {cells[0]}" for name, cells, _ in leading[-2:]))
-            del leading[-2:]
-    print_table(leading, list(_outputs(shown, outputs)))
+        subjects.append(column_of(shown[outputs.pop(0)]))
+    if "verdict" in outputs:
+        outputs.sort(key=lambda name: _FIRST.index(name) if name in _FIRST else len(_FIRST))
+        if keys and subjects and all(len(set(column.cells)) == 1 for column in subjects):
+            print_heading(", ".join(f"{one.heading} = {one.cells[0]}" for one in subjects))
+            subjects = []
+    labels += subjects
+
+    measures = list(_measures(shown, outputs))
+    if 0 < shown.height <= _FEW_ROWS and not _fits([*labels, *measures]):
+        _print(_down_the_page(labels, measures))
+    else:
+        print_table(labels, measures)
     if result.height > MOST_ROWS:
         note_omission(f"{MOST_ROWS:,} of {result.height:,} rows")
+
+
+def print_table(labels: Sequence[Column], outputs: Sequence[Column]) -> None:
+    """Outputs that do not fit go into a further table, with the same labels."""
+    block: list[Column] = []
+    for column in outputs:
+        if block and not _fits([*labels, *block, column]):
+            _print([*labels, *block])
+            print()
+            block = []
+        block.append(column)
+    _print([*labels, *block])
+
+
+def print_heading(heading: str) -> None:
+    Console().print(Text(heading, style="bold"))
 
 
 def note_omission(shown: str) -> None:
@@ -53,22 +81,19 @@ def note_omission(shown: str) -> None:
 
 
 def column_of(values: pl.Series) -> Column:
+    heading = text.key(values.name)
     if not values.dtype.is_numeric():
-        return Column(values.name, [text.key(value) for value in values], is_text=True)
-    return Column(
-        values.name, [_exact(v) if values.name == "threshold" else text.number(v) for v in values]
-    )
+        return Column(heading, [text.key(value) for value in values], is_text=True)
+    if values.name == "threshold":  # rounding one would change the counts that it gives
+        return Column(heading, [text.UNDEFINED if one is None else repr(one) for one in values])
+    return Column(heading, [text.number(value) for value in values])
 
 
-def _exact(threshold: Any) -> str:
-    """Rounding one would change the counts that it gives."""
-    return text.UNDEFINED if threshold is None else repr(threshold)
-
-
-def _outputs(result: pl.DataFrame, names: Sequence[str]) -> Iterator[Column]:
+def _measures(result: pl.DataFrame, names: Sequence[str]) -> Iterator[Column]:
     """An interval stays beside its value."""
-    ends = {name: (f"{name}_low", f"{name}_high") for name in names if f"{name}_low" in names}
+    ends = {name: (f"{name}_low", f"{name}_high") for name in names}
     ends |= {"difference": ("low", "high")} if "difference" in names else {}
+    ends = {name: pair for name, pair in ends.items() if set(pair) <= set(names)}
     for name in names:
         if name in ends:
             values, lows, highs = (column_of(result[one]).cells for one in (name, *ends[name]))
@@ -84,55 +109,73 @@ def _outputs(result: pl.DataFrame, names: Sequence[str]) -> Iterator[Column]:
             yield column_of(result[name])
 
 
-def print_heading(heading: str) -> None:
-    Console().print(Text(heading, style="bold"))
+def _down_the_page(labels: Sequence[Column], measures: Sequence[Column]) -> list[Column]:
+    """A line for each measure, with as many of the labels across the page as fit."""
+    for down in range(len(labels) + 1):
+        for before_interval in (" ", "\n"):
+            columns = _turned(labels[:down], labels[down:], measures, before_interval)
+            if _fits(columns):
+                return columns
+    return columns
 
 
-def print_table(leading: Sequence[Column], outputs: Sequence[Column]) -> None:
-    """As many blocks of outputs as it takes, each after the leading columns."""
-    room = Console().width + len(_GAP)
-    sizes = [column.width for column in outputs]
-    widths = _fitted(leading, room - len(_GAP) - max(sizes, default=0))
-    blocks: list[list[tuple[Column, int]]] = []
-    for column, size in zip(outputs, sizes, strict=True):
-        if not blocks or _span([width for _, width in blocks[-1]] + [size]) > room:
-            blocks.append(list(zip(leading, widths, strict=True)))
-        blocks[-1].append((column, size))
-    for position, block in enumerate(blocks):
-        if position:
-            print()
-        _print_block(*zip(*block, strict=True))
+def _turned(
+    down: Sequence[Column],
+    across: Sequence[Column],
+    measures: Sequence[Column],
+    before_interval: str,
+) -> list[Column]:
+    """A section for each value of the labels `down`, and a column for each of those `across`."""
+    sections: dict[tuple[str, ...], dict[str, int]] = defaultdict(dict)
+    for row in range(len(measures[0].cells)):
+        section = sections[tuple(label.cells[row] for label in down)]
+        heading = "\n".join(label.cells[row] for label in across)
+        while heading in section:  # different keys may look alike
+            heading += " "
+        section[heading] = row
+    headings = dict.fromkeys(heading for section in sections.values() for heading in section)
 
-
-def _span(widths: Sequence[int]) -> int:
-    return sum(widths) + len(_GAP) * len(widths)
-
-
-def _fitted(columns: Sequence[Column], room: int) -> list[int]:
-    """Their widths, after narrowing the widest text until they fit or it would be unreadable."""
-    widths = [column.width for column in columns]
-    texts = [n for n, column in enumerate(columns) if column.is_text]
-    while texts and _span(widths) > room:
-        widest = max(texts, key=widths.__getitem__)
-        if widths[widest] <= _NARROWEST_TEXT:
-            break
-        widths[widest] -= 1
-    return widths
-
-
-def _print_block(columns: Sequence[Column], widths: Sequence[int]) -> None:
-    def lines(cells: Sequence[str]) -> Iterator[str]:
-        folded = [chop_cells(cell, width) for cell, width in zip(cells, widths, strict=True)]
-        for parts in zip_longest(*folded, fillvalue=""):
-            padded = (
-                part + padding if column.is_text else padding + part
-                for part, column, width in zip(parts, columns, widths, strict=True)
-                for padding in [" " * (width - cell_len(part))]
+    lines: list[list[str]] = []
+    for names, rows in sections.items():
+        lines += [[""] * (len(down) + 1 + len(headings))] if lines else []
+        for measure in measures:
+            values = (measure.cells[rows[one]] if one in rows else "" for one in headings)
+            lines.append(
+                [
+                    *(names if measure is measures[0] else [""] * len(names)),
+                    measure.heading,
+                    *(value.strip().replace(" [", before_interval + "[") for value in values),
+                ]
             )
-            yield _GAP.join(padded).rstrip()
+    titles = [*(label.heading for label in down), "\n".join(label.heading for label in across)]
+    # Beside intervals, values line up on the left.
+    is_left = before_interval == " " and any(" [" in cell for one in measures for cell in one.cells)
+    return [
+        Column(title, cells, is_text=n < len(down), is_left=is_left or n == len(down))
+        for n, (title, *cells) in enumerate(zip([*titles, *headings], *lines, strict=True))
+    ]
 
-    heading = "\n".join(lines([column.heading for column in columns]))
-    Console().print(Text(heading, style="bold"), soft_wrap=True)
-    print(_GAP.join("-" * width for width in widths))
+
+def _fits(columns: Sequence[Column]) -> bool:
+    """Long text does not count in full, since it folds."""
+    widths = (min(one.width, _WIDE_TEXT) if one.is_text else one.width for one in columns)
+    return sum(width + _GAP for width in widths) - _GAP <= Console().width
+
+
+def _print(columns: Sequence[Column]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for column in columns:
+        table.add_column(
+            Text(column.heading),
+            justify="left" if column.is_text or column.is_left else "right",
+            overflow="fold",
+            no_wrap=not column.is_text,
+        )
     for row in zip(*(column.cells for column in columns), strict=True):
-        print(*lines(row), sep="\n")
+        # Rich would drop the spaces that line a value up with those that have an interval.
+        table.add_row(*(Text(cell + "\u200b" * cell.endswith(" ")) for cell in row))
+    least = sum(_GAP + (_NARROWEST_TEXT if one.is_text else one.width) for one in columns)
+    console = Console(width=max(Console().width, least - _GAP))
+    with console.capture() as captured:
+        console.print(table)
+    print(*(line.rstrip() for line in captured.get().replace("\u200b", "").splitlines()), sep="\n")

@@ -1,9 +1,12 @@
 """The commands. Each passes its flags to a table function and prints the result."""
 
 from collections.abc import Callable
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
+from scoreframe.cli import groups
 from scoreframe.cli.commands import classes, compare, curves, evaluate, report, slices
 from scoreframe.engines.duckdb import macros
 
@@ -48,5 +51,25 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        typer.echo(f"scoreframe {version('scoreframe')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    _version: Annotated[
+        bool,
+        typer.Option(
+            "--version", help="Print the version.", callback=_print_version, is_eager=True
+        ),
+    ] = False,
+) -> None:
+    pass
+
+
 for command, examples in _EXAMPLES.items():
-    app.command(epilog=_epilog(examples))(command)
+    app.command(epilog=_epilog(examples))(groups.expanded(command))

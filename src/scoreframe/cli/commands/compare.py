@@ -7,7 +7,7 @@ import typer
 
 import scoreframe as sf
 from scoreframe.cli import options
-from scoreframe.cli.data import opened
+from scoreframe.cli.data import reading
 from scoreframe.cli.output import Destination
 from scoreframe.display.text import printable
 from scoreframe.metrics import catalog
@@ -20,20 +20,18 @@ _gating = options.in_panel("Gate")
 
 
 def compare(
+    *,
     data: options.Data,
     label: options.Label,
     baseline: Annotated[str, options.column("The scores to compare with.", metavar="COL")],
     candidate: Annotated[
         list[str], options.column("A candidate's scores. Repeat for more.", metavar="COL")
     ],
-    by: options.By = None,
-    weight: options.Weight = None,
+    common: options.Common,
     positive: options.Positive = None,
-    metric: Annotated[
+    metrics: Annotated[
         list[str] | None,
-        options.measuring(
-            f"roc_auc unless given. Repeat for more: {', '.join(catalog.PAIRED)}.", metavar="NAME"
-        ),
+        options.metric_names(f"roc_auc unless given. Any of {', '.join(catalog.PAIRED)}."),
     ] = None,
     threshold: options.Threshold = "0.5",
     confidence: options.Confidence = 0.95,
@@ -45,8 +43,7 @@ def compare(
         ),
     ] = None,
     totals: options.Totals = None,
-    weight_kind: options.WeightKind = "sampling",
-    min_class_size: options.MinClassSize = 10,
+    uncertainty: options.Uncertainty,
     gate: Annotated[
         Literal["no-worse", "non-inferior"] | None,
         _gating(
@@ -69,42 +66,33 @@ def compare(
             metavar="SHARE",
         ),
     ] = 0.0,
-    table: options.Table = None,
-    query: options.Query = None,
-    engine: options.Engine = "auto",
-    memory_limit: options.MemoryLimit = None,
-    output_format: options.Format = None,
-    output: options.Output = None,
+    destination: Destination,
 ) -> None:
     """Test candidates against a baseline in each segment, and gate a release."""
-    destination, metrics = Destination(output_format, output), metric or ["roc_auc"]
+    metrics = metrics or ["roc_auc"]
     margins = margins_by_metric(options.margin(margin), metrics)
     limits = number("--min-coverage", min_coverage), number("--max-missing", max_missing)
-    with opened(data, table, query, output) as rows:
+    with reading(data, destination.output) as rows:
         result = sf.compare(
             rows,
             label,
             baseline,
             candidate,
-            by=by or (),
-            weight=weight,
             positive=positive,
             metrics=metrics,
             threshold=options.threshold(threshold),
             confidence=confidence,
             margin=margins,
             totals=totals or ("overall" if gate else None),
-            weight_kind=weight_kind,
-            min_class_size=min_class_size,
-            engine=engine,
-            memory_limit=memory_limit,
+            **vars(uncertainty),
+            **vars(common),
         )
     if gate is None:
         destination.write(result, "metric")
         return
 
-    decision = Gate(gate, margins, *limits).decide(result, ",".join(by or ()))
-    if output is not None:  # the file has every row, and the terminal those that decided
+    decision = Gate(gate, margins, *limits).decide(result, ",".join(common.by or ()))
+    if destination.output is not None:  # the file has every row, the terminal those that decided
         destination.write(result, "metric")
         destination = Destination("table", None)
     destination.write(decision.rows, "metric")

@@ -7,7 +7,7 @@ import polars as pl
 
 import scoreframe as sf
 from scoreframe.cli import options
-from scoreframe.cli.data import opened
+from scoreframe.cli.data import reading
 from scoreframe.cli.output import Destination
 from scoreframe.errors import InputError
 from scoreframe.metrics import catalog
@@ -21,11 +21,11 @@ _CURVES: dict[str, tuple[Callable[..., pl.DataFrame], set[str], str]] = {
 
 
 def curve(
+    *,
     data: options.Data,
     label: options.Label,
     score: options.Scores,
-    by: options.By = None,
-    weight: options.Weight = None,
+    common: options.Common,
     positive: options.Positive = None,
     kind: Annotated[
         Literal["roc", "pr", "calibration"],
@@ -41,12 +41,7 @@ def curve(
         Literal["uniform", "quantile"] | None,
         options.measuring("Calibration bins: uniform (the default) or quantile.", metavar="NAME"),
     ] = None,
-    table: options.Table = None,
-    query: options.Query = None,
-    engine: options.Engine = "auto",
-    memory_limit: options.MemoryLimit = None,
-    output_format: options.Format = None,
-    output: options.Output = None,
+    destination: Destination,
 ) -> None:
     """The points of a ROC, precision-recall or calibration curve."""
     function, takes, first_output = _CURVES[kind]
@@ -54,28 +49,17 @@ def curve(
     given = {name: value for name, value in shaping.items() if value is not None}
     if stray := given.keys() - takes:
         raise InputError(f"--{min(stray).replace('_', '-')} does not apply to --kind {kind}")
-    destination = Destination(output_format, output)
-    with opened(data, table, query, output) as rows:
-        result = function(
-            rows,
-            label,
-            score,
-            by=by or (),
-            weight=weight,
-            positive=positive,
-            engine=engine,
-            memory_limit=memory_limit,
-            **given,
-        )
+    with reading(data, destination.output) as rows:
+        result = function(rows, label, score, positive=positive, **vars(common), **given)
     destination.write(result, first_output)
 
 
 def threshold(
+    *,
     data: options.Data,
     label: options.Label,
     score: options.Scores,
-    by: options.By = None,
-    weight: options.Weight = None,
+    common: options.Common,
     positive: options.Positive = None,
     maximize: Annotated[
         str,
@@ -85,26 +69,17 @@ def threshold(
         list[str] | None,
         options.measuring("A floor, as in precision=0.9. Repeat for more.", metavar="METRIC=X"),
     ] = None,
-    table: options.Table = None,
-    query: options.Query = None,
-    engine: options.Engine = "auto",
-    memory_limit: options.MemoryLimit = None,
-    output_format: options.Format = None,
-    output: options.Output = None,
+    destination: Destination,
 ) -> None:
     """The best threshold of each segment and model. Its figures are in-sample."""
-    destination = Destination(output_format, output)
-    with opened(data, table, query, output) as rows:
+    with reading(data, destination.output) as rows:
         result = sf.best_threshold(
             rows,
             label,
             score,
-            by=by or (),
-            weight=weight,
             positive=positive,
             maximize=maximize,
             at_least=options.by_metric("--at-least", at_least or []),
-            engine=engine,
-            memory_limit=memory_limit,
+            **vars(common),
         )
     destination.write(result, "threshold")

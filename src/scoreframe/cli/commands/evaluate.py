@@ -4,12 +4,13 @@ from typing import Annotated
 
 import scoreframe as sf
 from scoreframe.cli import options
-from scoreframe.cli.data import opened
+from scoreframe.cli.data import reading
 from scoreframe.cli.output import Destination
 from scoreframe.errors import InputError
 
 
 def evaluate(
+    *,
     data: options.Data,
     label: options.Label,
     score: Annotated[
@@ -18,8 +19,7 @@ def evaluate(
     prediction: Annotated[
         list[str] | None, options.column("A model's hard labels, instead of scores.", metavar="COL")
     ] = None,
-    by: options.By = None,
-    weight: options.Weight = None,
+    common: options.Common,
     positive: options.Positive = None,
     metrics: options.Metrics = None,
     threshold: options.Threshold = "0.5",
@@ -27,36 +27,25 @@ def evaluate(
     confidence: Annotated[
         float | None, options.measuring("Add intervals at this level, as in 0.95.", metavar="LEVEL")
     ] = None,
-    weight_kind: options.WeightKind = "sampling",
-    min_class_size: options.MinClassSize = 10,
-    table: options.Table = None,
-    query: options.Query = None,
-    engine: options.Engine = "auto",
-    memory_limit: options.MemoryLimit = None,
-    output_format: options.Format = None,
-    output: options.Output = None,
+    uncertainty: options.Uncertainty,
+    destination: Destination,
 ) -> None:
     """Binary metrics for each segment and model."""
     if bool(score) == bool(prediction):
         raise InputError("name the models with either --score or --prediction")
     if prediction and options.threshold(threshold) not in (None, 0.5):
         raise InputError("--threshold cuts scores; name the models with --score")
-    destination = Destination(output_format, output)
-    with opened(data, table, query, output) as rows:
+    with reading(data, destination.output) as rows:
         result = sf.evaluate(
             rows,
             label,
             score or prediction or (),
-            by=by or (),
-            weight=weight,
             positive=positive,
             metrics=metrics,
             threshold=None if prediction else options.threshold(threshold),
             totals=totals,
             confidence=confidence,
-            weight_kind=weight_kind,
-            min_class_size=min_class_size,
-            engine=engine,
-            memory_limit=memory_limit,
+            **vars(uncertainty),
+            **vars(common),
         )
     destination.write(result, "n")
