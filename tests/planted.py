@@ -56,12 +56,12 @@ def _features(rows, random):
 
 
 def _slices(frame, share, random):
-    """Three slices of two conditions, each of this share of the rows, cut at random places."""
+    """Six slices of two conditions, each of this share of the rows, cut at random places."""
 
     def run(name, within, place):
         """As much of a feature as makes up the share: its bottom at place 0, its top at 1."""
         values = frame[name].to_physical().to_numpy()
-        width = share / within.mean()
+        width = min(share / within.mean(), 1)
         low, high = np.quantile(values[within], np.array([0, width]) + place * (1 - width))
         return within & (values >= low) & (values <= high)
 
@@ -72,18 +72,26 @@ def _slices(frame, share, random):
         run("x0", level("country", f"country {random.integers(3)}"), 1),
         run("x5", frame["age"].to_numpy() < random.integers(28, 40), 0),
         run("signup", level("channel", f"channel {random.integers(3)}"), random.uniform(0.2, 0.8)),
+        run("x6", frame["income"].is_null().to_numpy(), 1),
+        run("x7", abs(frame["x2"].to_numpy() - random.uniform(-0.5, 0.5)) < 0.3, random.random()),
+        run("tenure", level("store", "store 0"), 0),
     ]
 
 
-def table(rows, seed, fault=None, *, count=3, share=0.03, shift=1.5, positives=0.2, signal=1.0):
+def table(
+    rows, seed, fault=None, *, first=0, count=3, share=0.03, shift=1.5, positives=0.2, signal=1.0
+):
     """A table whose model `p` gives the true chances, apart from its `fault`.
 
     - "shifted": in each slice, its log-odds are off by `shift`, down and up in turn.
     - "scrambled": in each slice, its scores are shuffled.
     - "miscalibrated": it is bent and overconfident, alike everywhere.
 
-    `old` has no fault, but it and `rival` see the truth through equal, independent noise. With
-    `signal=0` the features say nothing of the chances, so that losses too are alike everywhere.
+    There are `count` slices, which take six shapes in turn from the `first`.
+
+    `old` and `rival` are equally good: they see the truth through independent noise, and share
+    only a miscalibration. With `signal=0` the features say nothing of the chances, so that losses
+    too are alike everywhere.
     """
     random = np.random.default_rng(seed)
     frame = _features(rows, random)
@@ -93,16 +101,20 @@ def table(rows, seed, fault=None, *, count=3, share=0.03, shift=1.5, positives=0
     risk = signal * known.to_series().to_numpy() + random.normal(0, 1.4 - 0.4 * signal, rows)
     for _ in range(5):
         risk += logit(positives) - logit(expit(risk).mean())
-    truth = _slices(frame, share, random)[:count] if fault in ("shifted", "scrambled") else []
-    model = 1.6 * risk + 0.8 + 0.5 * np.sin(risk) if fault == "miscalibrated" else risk.copy()
+    shapes = _slices(frame, share, random) if fault in ("shifted", "scrambled") else []
+    truth = (shapes * 2)[first : first + count]
+    model = risk.copy()
     for position, inside in enumerate(truth):
         if fault == "shifted":
             model[inside] = risk[inside] + (shift if position % 2 else -shift)
         else:
             model[inside] = random.permutation(model[inside])
-    old, rival = (expit(risk + random.normal(0, 0.3, rows)) for _ in range(2))
+    old, rival = risk + random.normal(0, 0.3, (2, rows))
+    models = {"p": model, "old": old, "rival": rival}
+    if fault == "miscalibrated":
+        models = {name: 1.6 * x + 0.8 + 0.5 * np.sin(x) for name, x in models.items()}
     y = random.random(rows) < expit(risk)
-    return Table(frame.with_columns(y=y, p=expit(model), old=old, rival=rival), truth)
+    return Table(frame.with_columns(y=y, **{name: expit(x) for name, x in models.items()}), truth)
 
 
 def rows_of(frame, predicate):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations
 from typing import NamedTuple
 
@@ -63,7 +63,8 @@ class Feature:
 
     @cached_property
     def coarse(self) -> Array:
-        return np.flatnonzero([one.is_coarse for one in self.conditions])
+        chosen = np.flatnonzero([one.is_coarse for one in self.conditions])
+        return chosen if chosen.size else np.arange(len(self.conditions))
 
     @cached_property
     def costs(self) -> Array:
@@ -73,17 +74,17 @@ class Feature:
         return np.asarray(-np.log(shares / shares.sum()))
 
 
-def coded(values: pl.Series, min_size: int) -> Feature | None:
+def coded(name: str, values: pl.Series, min_size: int) -> Feature | None:
     """None unless the column can set `min_size` rows apart: a constant, an id, a list."""
     dtype, rows = values.dtype, values.len()
-    if not values.name:  # which SQL cannot write
+    if not name:  # which SQL cannot write
         return None
     if dtype in _CATEGORIES:
-        coding = _by_level(values, min_size)
+        coding = _by_level(name, values, min_size)
     elif dtype.is_integer() and values.drop_nulls().n_unique() == values.count() > cuts.BINS:
-        coding = _by_level(values, rows + 1)  # an id's values mean nothing, but its absence may
+        coding = _by_level(name, values, rows + 1)  # of an id, only its absence says anything
     elif dtype.is_numeric() or dtype.is_temporal():
-        coding = _by_bin(values)
+        coding = _by_bin(name, values)
     else:
         return None
     null, conditions = coding.size, coding.conditions
@@ -96,13 +97,11 @@ def coded(values: pl.Series, min_size: int) -> Feature | None:
             distinct.setdefault((below[one.start], below[one.stop]), one)
     if not distinct:
         return None
-    return Feature(
-        values.name, codes, null + 1, [*distinct.values()], coding.worded, coding.blurred
-    )
+    return Feature(name, codes, null + 1, [*distinct.values()], coding.worded, coding.blurred)
 
 
-def _by_level(values: pl.Series, min_size: int) -> _Coding:
-    column, dtype = predicates.name(values.name), values.dtype
+def _by_level(name: str, values: pl.Series, min_size: int) -> _Coding:
+    column, dtype = predicates.name(name), values.dtype
     values = values if dtype == pl.Boolean else values.cast(pl.String)
     counts = values.drop_nulls().alias("level").value_counts().filter(pl.col("count") >= min_size)
     levels = counts.sort("count", "level", descending=[True, False])["level"].head(MAX_LEVELS)
@@ -116,8 +115,8 @@ def _by_level(values: pl.Series, min_size: int) -> _Coding:
     )
 
 
-def _by_bin(values: pl.Series) -> _Coding:
-    column = predicates.operand(values.name, values.dtype)
+def _by_bin(name: str, values: pl.Series) -> _Coding:
+    column = predicates.operand(name, values.dtype)
     if isinstance(values.dtype, pl.Datetime) and values.dtype.time_zone:
         values = values.dt.convert_time_zone("UTC")
     dtype, is_float = values.dtype, values.dtype.is_float()
@@ -155,12 +154,14 @@ def _by_bin(values: pl.Series) -> _Coding:
     return _Coding(codes, bins + len(nan), [*_runs_of(bins), *nan], worded, blurred)
 
 
+@cache
 def _runs_of(bins: int) -> list[Condition]:
     stride = -(-bins // _COARSE_BINS)
     runs = []
     for start, stop in combinations(range(bins + 1), 2):
         inner = [end for end in (start, stop) if 0 < end < bins]
         is_range = len(inner) == 2
-        step = stride if is_range else -(-stride // 2)  # thresholds are few, so can be finer
+        # Thresholds are few, and a narrow range that is off the grid loses most.
+        step = stride if is_range and stop - start > stride else -(-stride // 2)
         runs.append(Condition(start, stop, is_range, all(end % step == 0 for end in inner)))
     return runs

@@ -75,7 +75,7 @@ def investigate(
 
     request = Request(**options)
     scored, columns = rows.read(data, label, score, features, request)
-    coded = {column.name: conditions.coded(column, request.min_size) for column in columns}
+    coded = {name: conditions.coded(name, one, request.min_size) for name, one in columns.items()}
     del columns  # eight times the size of their codes
     usable = [feature for feature in coded.values() if feature is not None]
     found, smallest_visible = [], None

@@ -57,7 +57,7 @@ def _float(value: float, dtype: pl.DataType) -> str:
 
 def _interval(length: timedelta) -> str:
     if length < timedelta(0):  # Polars takes no sign, inside the quotes or before them
-        return f"INTERVAL '0 days' - {_interval(-length)}"
+        return f"-1 * {_interval(-length)}"
     hours, seconds = divmod(length.seconds, 3600)
     counts = (length.days, hours, *divmod(seconds, 60), length.microseconds)
     units = ("days", "hours", "minutes", "seconds", "microseconds")

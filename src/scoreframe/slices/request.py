@@ -11,6 +11,7 @@ TargetName = Literal["calibration", "log_loss", "brier", "error", "fnr", "fpr"]
 RATES = ("error", "fnr", "fpr")
 MAX_DEPTH, MAX_FEATURES = 3, 100
 _LOG_ODDS_TOLERATED = 0.2  # or a slight misfit of the whole model would be found in any large slice
+_ROUNDING = 1e-12  # or equal losses would all differ from their mean, in its last bit
 
 
 def target_or_default(target: TargetName | None, baseline: Any) -> TargetName:
@@ -58,6 +59,5 @@ class Request:
 
     @property
     def tolerance(self) -> float:
-        if self.min_effect is not None:
-            return float(self.min_effect)
-        return _LOG_ODDS_TOLERATED if self.question == "calibration" else 0.0
+        default = _LOG_ODDS_TOLERATED if self.question == "calibration" else 0.0
+        return max(default if self.min_effect is None else float(self.min_effect), _ROUNDING)

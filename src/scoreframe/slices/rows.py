@@ -8,6 +8,7 @@ import polars as pl
 from scoreframe import errors
 from scoreframe.errors import InputError
 from scoreframe.expr import columns
+from scoreframe.expr.ranking import roc_auc
 from scoreframe.slices.request import MAX_FEATURES, RATES, Request
 from scoreframe.sources import open_source
 from scoreframe.sources.source import Source
@@ -23,13 +24,17 @@ class Rows(NamedTuple):
 
     # `y`, `score` and any `baseline`. For the rates, `score_call` and `baseline_call` too.
     scored: pl.DataFrame
-    features: list[pl.Series]  # in the order of their names, which then settles every tie
+    # In the order of their names, which then settles every tie. The series do not bear them,
+    # since Polars would read a name such as `^x$` as a pattern.
+    features: dict[str, pl.Series]
 
 
 def read(data: Any, label: str, score: str, features: Models, request: Request) -> Rows:
     taken = [arguments.one_name("label", label), arguments.one_name("score", score)]
     if request.baseline is not None:
         taken.append(arguments.one_name("baseline", request.baseline))
+    if request.baseline == score:
+        raise InputError(f"baseline is {score!r}, as the score is; it must be another model")
     source = open_source(data, taken)
     names = _feature_names(source, features, taken)
     job = prepare(
@@ -62,7 +67,7 @@ def read(data: Any, label: str, score: str, features: Models, request: Request) 
             scored[role] = values(alias).values
             if request.question in RATES:
                 scored[f"{role}_call"] = columns.passes(values(alias), request.threshold)
-    found = [frame[alias].alias(query.names[alias]) for alias in query.keys]
+    found = {query.names[alias]: frame[alias] for alias in query.keys}
     rows = Rows(frame.select(**scored).rechunk(), found)
     _warn_of_copies(rows)
     return rows
@@ -103,7 +108,7 @@ def _apply_input_rules(
         evaluate(
             given,
             label,
-            list(dict.fromkeys(models)),
+            models,
             metrics="accuracy" if request.question in RATES else "brier",
             threshold=request.threshold,
             positive=request.positive,
@@ -114,9 +119,11 @@ def _apply_input_rules(
 
 def _warn_of_copies(rows: Rows) -> None:
     """Rows that are alike by chance often differ in their labels. Copies never do."""
-    y = rows.scored["y"]
-    likeness = rows.scored["score"].hash()
-    for seed, feature in enumerate(rows.features, start=1):
+    y, score = rows.scored["y"], rows.scored["score"]
+    if rows.scored.select(roc_auc("y", "score")).item() in (None, 1):
+        return  # then the labels of alike rows could not differ anyway
+    likeness = score.hash()
+    for seed, feature in enumerate(rows.features.values(), start=1):
         likeness ^= feature.hash(seed)
     is_rarer = y if y.sum() * 2 <= y.len() else ~y
     alike = pl.DataFrame({"likeness": likeness, "is_rarer": is_rarer}).group_by("likeness")

@@ -132,8 +132,8 @@ class Search:
             for feature, size in zip(others, sizes, strict=True):
                 cell = cell * size + pl.col(str(feature))
             queries.append(rows.group_by(cell=cell).agg(pl.col(terms).sum()))
-        for shape, query in zip(shapes, queries, strict=True):
-            sums = query.collect(engine="streaming").to_numpy().T
+        for shape, result in zip(shapes, pl.collect_all(queries, engine="streaming"), strict=True):
+            sums = result.to_numpy().T
             table = np.zeros((len(terms), math.prod(shape)))
             table[:, sums[0].astype(int)] = sums[1:]
             yield table.reshape(-1, *shape)

@@ -1,6 +1,8 @@
 """`scoreframe slices`."""
 
+import shutil
 import sys
+import textwrap
 from typing import Annotated
 
 import polars.selectors as cs
@@ -11,6 +13,8 @@ from scoreframe.cli.output import Destination
 from scoreframe.display.text import printable
 from scoreframe.slices import Outcome, investigate
 from scoreframe.slices.request import TargetName
+
+_WIDEST = 100
 
 
 def slices(
@@ -90,6 +94,23 @@ def slices(
 
 
 def _tell(outcome: Outcome) -> None:
-    numbered = [f"{place}. {one}" for place, one in enumerate(outcome.sentences(), start=1)]
-    paragraphs = [outcome.headline(), *numbered, *outcome.caveats()]
-    print("\n\n".join(map(printable, paragraphs)))
+    print(_wrapped(outcome.headline()))
+    findings = zip(outcome.sentences(), outcome.findings["slice"], strict=True)
+    for place, (sentence, predicate) in enumerate(findings, start=1):
+        print(f"\n{_wrapped(sentence, f'{place}. ', f'Where {predicate}')}")
+    for caveat in outcome.caveats():
+        print(f"\n{_wrapped(caveat)}")
+
+
+def _wrapped(paragraph: str, bullet: str = "", unbroken: str = "") -> str:
+    """A predicate stays on one line, so that it can be copied. Printable text has no NUL."""
+    whole = printable(unbroken)
+    lines = textwrap.fill(
+        printable(paragraph).replace(whole, whole.replace(" ", "\0"), 1),
+        min(shutil.get_terminal_size().columns, _WIDEST),
+        initial_indent=bullet,
+        subsequent_indent=" " * len(bullet),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    return lines.replace("\0", " ")

@@ -1,0 +1,123 @@
+"""How often `find_slices` is wrong, how much it finds, and its time. SliceLine is the peer."""
+
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+import polars.selectors as cs
+
+import scoreframe as sf
+from benchmarks.measure import heading, race, row
+from tests import planted
+from tests.planted import FEATURES
+
+_ROWS = 20_000
+# What makes the table, and a threshold that suits its scores.
+NOTHING_PLANTED = {
+    "20% positives": ({}, 0.5),
+    "2% positives": ({"positives": 0.02}, 0.1),
+    "Miscalibrated": ({"fault": "miscalibrated"}, 0.5),
+}
+QUESTIONS = [
+    *((target, None) for target in ("calibration", "log_loss", "brier", "error", "fnr", "fpr")),
+    *((target, "old") for target in ("log_loss", "brier", "error")),
+]
+PLANTED = {
+    "Nothing": ({}, None),
+    "Three of 3%, log-odds off by 1.5": ({"fault": "shifted"}, None),
+    "Three of 3%, scrambled": ({"fault": "scrambled"}, None),
+    "Two of 5%, off by 2, with `baseline`": (
+        {"fault": "shifted", "count": 2, "share": 0.05, "shift": 2},
+        "old",
+    ),
+}
+
+
+def false_alarms(tables, questions=QUESTIONS):
+    heading("`target`", *NOTHING_PLANTED)
+    for target, baseline in questions:
+        # Loss is alike everywhere only if the features say nothing of the chances.
+        signal = 1.0 if target == "calibration" or baseline else 0.0
+        score, cells = "rival" if baseline else "p", []
+        for column, (making, threshold) in enumerate(NOTHING_PLANTED.values()):
+            options = {"target": target, "baseline": baseline, "threshold": threshold}
+            seeds = ((QUESTIONS.index((target, baseline)), column, n) for n in range(tables))
+            frames = (planted.table(_ROWS, seed, signal=signal, **making).frame for seed in seeds)
+            found = [sf.find_slices(one, "y", score, FEATURES, **options).height for one in frames]
+            cells.append(f"{np.count_nonzero(found)} of {tables}")
+        row(f"`{target}`{' with `baseline`' if baseline else ''}", *cells)
+
+
+def _ours(frame, baseline):
+    found = sf.find_slices(frame, "y", "p", FEATURES, baseline=baseline)
+    return [planted.rows_of(frame, predicate) for predicate in found["slice"]]
+
+
+def _binned(frame, bins):
+    values = frame.select(FEATURES).with_columns(cs.date().to_physical())
+    ranks = (cs.numeric().rank("min") - 1) * bins // cs.numeric().count()
+    return values.with_columns(ranks)
+
+
+def _sliceline(frame, baseline):
+    """Its top three by log loss, or by the log loss above the baseline's, on five bins a number."""
+    from sliceline import Slicefinder
+
+    def loss(score):
+        return -np.log(np.where(frame["y"], frame[score], 1 - frame[score]))
+
+    errors = np.maximum(loss("p") - loss(baseline), 0) if baseline else loss("p")
+    codes = _binned(frame, 5).select(pl.all().rank("dense").fill_null(0)).to_numpy()
+    finder = Slicefinder(alpha=0.99, k=3, max_l=2, min_sup=200, verbose=False).fit(codes, errors)
+    return list(finder.transform(codes).T > 0) if len(finder.top_slices_) else []
+
+
+def recovery(tables, cases=PLANTED):
+    heading("Planted", "Library", "Recovered", "Found in part", "Redundant or false rows a table")
+    for title, (making, baseline) in cases.items():
+        samples = [planted.table(_ROWS, seed, first=seed % 6, **making) for seed in range(tables)]
+        truths = [truth for _, truth in samples]
+        slices = sum(map(len, truths))
+        for library, search in {"scoreframe": _ours, "SliceLine": _sliceline}.items():
+            found = [search(frame, baseline) for frame, _ in samples]
+            recovered, spare = np.sum(list(map(planted.tally, truths, found)), axis=0)
+            counts = (recovered, sum(map(len, found)) - spare)
+            shares = (f"{count} of {slices}" if slices else "" for count in counts)
+            row(title, library, *shares, f"{spare / tables:.2f}")
+
+
+def _search(frame, **options):
+    return sf.find_slices(frame, "y", "p", cs.exclude("old", "rival"), **options).height
+
+
+def _evaluate_each_pair(frame):
+    for pair in combinations(FEATURES, 2):
+        sf.evaluate(frame, "y", "p", by=pair, metrics="log_loss")
+
+
+def _with_noise(frame, features):
+    noise = np.random.default_rng(0).normal(size=(features - len(FEATURES), frame.height))
+    return frame.with_columns(**{f"noise{n}": values for n, values in enumerate(noise)})
+
+
+def speed(rows):
+    small, large = (planted.table(size, 0, "shifted").frame for size in (rows // 10, rows))
+    binned = _binned(large, 32).select(pl.all().rank("dense").cast(pl.UInt16))
+    heading("Work", "Rows", "Features", "Time and memory", "Findings")
+    for title, frame, features, work in (
+        ("`evaluate` on each pair", binned.hstack(large["y", "p"]), 20, _evaluate_each_pair),
+        ("`find_slices`", large, 20, _search),
+        ("`find_slices`", small, 20, _search),
+        ("`find_slices`", _with_noise(small, 50), 50, _search),
+        ("`find_slices`, `max_depth=3`", small, 20, partial(_search, max_depth=3)),
+    ):
+        measured = race(frame, {title: work}, None)[title]
+        row(title, f"{frame.height:,}", features, measured, measured.answer or "")
+
+
+def run(rows):
+    tables = max(rows // 500_000, 1)
+    false_alarms(tables)
+    recovery(tables)
+    speed(rows // 10)

@@ -1,0 +1,212 @@
+"""What `find_slices` accepts and refuses, its predicates, and its command."""
+
+import json
+import warnings
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+
+import duckdb
+import numpy as np
+import polars as pl
+import polars.selectors as cs
+import pytest
+from polars.testing import assert_frame_equal
+from test_slices import shops
+
+import scoreframe as sf
+from scoreframe import cli
+from scoreframe.slices import conditions, investigate, sentence
+
+_NORMAL = np.random.default_rng(0).normal(size=300)
+_MOMENTS = pl.Series([datetime(2024, 3, 30) + timedelta(days=x) for x in _NORMAL])
+_ODD = [np.nan, np.inf, -np.inf, -0.0, 0.0] * 8
+COLUMNS = {
+    "float": pl.Series([*_NORMAL, *_ODD]),
+    "Float32": pl.Series([*_NORMAL.round(1), *_ODD], dtype=pl.Float32),
+    "few": pl.Series([0.1 + 0.2, 0.3, 1 / 3, 1e-320, 1e22, -0.0, 0.0, *_ODD[:3]]),
+    "few Float32": pl.Series([0.7, 0.1, 1 / 3, 1e-30, 16777216.0, 9999999, 3e38], dtype=pl.Float32),
+    "tiny": pl.Series(_NORMAL * 1e-12),
+    "vast": pl.Series(_NORMAL * 1e300),
+    "close": pl.Series(1 + _NORMAL * 1e-14),
+    "mostly zero": pl.Series(np.maximum(_NORMAL, 0)),
+    "Int8": pl.Series((_NORMAL * 40).clip(-128, 127).astype(np.int8)),
+    "UInt64": pl.Series([2**63 + n // 2 for n in range(200)], dtype=pl.UInt64),
+    "decimal": pl.Series([Decimal(10**18) + Decimal(n) / 100 for n in range(200)]),
+    "date": pl.Series([date(1969, 1, 1) + timedelta(days=3 * n) for n in range(300)]),
+    "nanoseconds": (_MOMENTS.dt.epoch("ns") + 7).cast(pl.Datetime("ns")),
+    "few moments": _MOMENTS.head(5).cast(pl.Datetime("ms")),
+    "UTC": _MOMENTS.dt.replace_time_zone("UTC"),
+    "zoned": _MOMENTS.dt.replace_time_zone("UTC").dt.convert_time_zone("Europe/Paris"),
+    "time": pl.Series([time(n % 24, n % 60) for n in range(300)]),
+    "duration": _MOMENTS - datetime(2024, 3, 30),
+    "text": pl.Series(["it's", "'; DROP TABLE t; --", "a\\", "", "NULL", "a\0b", "é\n", "%", '"']),
+    "enum": pl.Series(["b", "a"], dtype=pl.Enum(["b", "unused", "a"])),
+    "categorical": pl.Series(["b", "a"], dtype=pl.Categorical),
+    "boolean": pl.Series([True, False]),
+}
+NAMES = ['a"b', "*", "^x$", "a.b", "select", "größe 値", "count", "it's"]
+
+
+@pytest.mark.parametrize("kind", COLUMNS)
+def test_predicates_select_exactly_their_rows_on_both_engines(kind):
+    name = NAMES[list(COLUMNS).index(kind) % len(NAMES)]
+    frame = COLUMNS[kind].extend_constant(None, 2).alias(name).to_frame()
+    feature = conditions.coded(name, frame[name].alias("values"), 1)
+    chosen = [one for one in feature.conditions if one.is_coarse or not one.is_range]
+    predicates = [feature.predicate(one) for one in chosen]
+    expected = [feature.codes.is_between(one.start, one.stop - 1).to_list() for one in chosen]
+    assert len(chosen) > 2
+
+    with duckdb.connect(config={"threads": 1}) as connection:
+        connection.execute("SET TimeZone = 'America/New_York'")
+        in_duckdb = connection.from_arrow(frame.to_arrow()).project(", ".join(predicates)).pl()
+    in_polars = frame.select(pl.sql_expr(one).alias(str(n)) for n, one in enumerate(predicates))
+    for result in (in_duckdb, in_polars):
+        assert [column.fill_null(False).to_list() for column in result] == expected
+
+
+def test_cuts_are_round():
+    values = pl.Series("x", np.random.default_rng(0).uniform(0, 320, 5000))
+    feature = conditions.coded("x", values, 30)
+    below = [feature.predicate(one) for one in feature.conditions if one.start == 0]
+    assert below == [f'"x" < {cut}' for cut in range(10, 320, 10)]
+
+
+@pytest.fixture(scope="module")
+def frame():
+    return shops(3000, shift=2)
+
+
+@pytest.fixture(scope="module")
+def found(frame):
+    result = sf.find_slices(frame, "y", "p", "shop")
+    assert result["slice"].to_list() == ["\"shop\" = '3'"]
+    return result
+
+
+def test_every_kind_of_data_gives_the_same(frame, found, tmp_path):
+    frame.write_parquet(path := tmp_path / "rows.parquet")
+    stream = frame.to_arrow().to_reader()
+    for data in (frame.lazy(), frame.to_pandas(), stream, duckdb.from_parquet(str(path)), path):
+        assert_frame_equal(sf.find_slices(data, "y", "p", cs.all()), found)
+
+
+def test_names_are_never_patterns(frame, found):
+    renamed = frame.rename({"y": "*", "p": "^.*$", "shop": "^x$"}).with_columns(x=1, y=2)
+    result = sf.find_slices(renamed, "*", "^.*$", ["^x$", "x", "y"])
+    assert_frame_equal(
+        result, found.with_columns(pl.col("slice").str.replace("shop", "^x$", literal=True))
+    )
+
+
+def test_constants_ids_and_the_model_itself_are_no_features(frame, found):
+    ranked = frame.sort(pl.col("shop") == "3").with_row_index("id")
+    padded = ranked.with_columns(
+        code=pl.format("c{}", "id"), one=1, nothing=None, tags=[1], nan=float("nan")
+    )
+    outcome = investigate(padded, "y", "p", padded.columns)
+    assert outcome.skipped == ["code", "id", "nan", "nothing", "one", "tags"]
+    assert_frame_equal(outcome.findings, found)
+
+
+def test_labels_follow_the_rules_of_evaluate(frame, found):
+    words = frame.with_columns(y=pl.when("y").then(pl.lit("left")).otherwise(pl.lit("stayed")))
+    gaps = pl.concat(
+        [words, words.head(50).with_columns(y=None), words.head(50).with_columns(p=None)],
+        how="vertical_relaxed",
+    )
+    assert_frame_equal(sf.find_slices(gaps, "y", "p", "shop", positive="left"), found)
+
+    calls = pl.when(pl.col("p") >= 0.5).then(pl.lit("left")).otherwise(pl.lit("stayed"))
+    options = {"target": "error", "positive": "left"}
+    hard = sf.find_slices(words.with_columns(p=calls), "y", "p", "shop", threshold=None, **options)
+    margins = words.with_columns(p=pl.col("p") * 10 - 5)
+    cut = sf.find_slices(margins, "y", "p", "shop", threshold=0, **options)
+    assert hard.height == 1
+    assert_frame_equal(hard, cut.with_columns(roc_auc=pl.lit(None, pl.Float64)))
+
+
+@pytest.mark.parametrize("target", ["calibration", "log_loss", "fnr"])
+def test_data_that_can_tell_nothing_gives_no_row(frame, found, target):
+    scores = [pl.col("y"), pl.col("y") * 0.4 + 0.3, *([0.5] * (target != "calibration"))]
+    equal_losses = [frame.with_columns(p=score) for score in scores]
+    for data in (frame.clear(), frame.head(1), frame.with_columns(y=False, p=0.0), *equal_losses):
+        outcome = investigate(data, "y", "p", "shop", target=target, min_size=1)
+        assert_frame_equal(outcome.findings, found.clear())
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        ({"y": pl.col("y") * 2}, {}, "label 'y' holds 2"),
+        ({"p": float("nan")}, {}, "score 'p' holds NaN"),
+        ({"p": 1.5}, {}, r"probabilities in \[0, 1\].* target="),
+        ({"old": -1}, {"baseline": "old"}, "'old' holds -1"),
+        ({}, {"features": ["shoe"]}, "did you mean 'shop'"),
+        ({}, {"features": ["y"]}, "no feature"),
+        ({}, {"features": [f"x{n}" for n in range(101)]}, "101 features.* at most 100"),
+        ({}, {"max_depth": 4}, "at most 3"),
+        ({}, {"target": "auc"}, "must be one of 'calibration'"),
+        ({}, {"baseline": "p"}, "another model"),
+        ({"old": "p"}, {"baseline": "old", "target": "calibration"}, "one model"),
+        ({}, {"threshold": None}, "hard labels"),
+        ({}, {"min_size": 0}, "min_size"),
+        ({}, {"min_effect": -1}, "min_effect"),
+        ({}, {"confidence": 95}, "between 0 and 1"),
+    ],
+)
+def test_bad_input_is_named(frame, change, options, message):
+    with pytest.raises(sf.InputError, match=message):
+        sf.find_slices(frame.with_columns(**change), "y", "p", **{"features": "shop", **options})
+
+
+@pytest.mark.postgres
+def test_a_warehouse_table_is_refused(frame, postgres):
+    with pytest.raises(sf.InputError, match="download a sample"):
+        sf.find_slices(postgres(frame, "shops"), "y", "p", "shop")
+
+
+def test_copied_rows_get_a_warning_and_rows_alike_by_chance_do_not(frame):
+    with pytest.warns(UserWarning, match="exact copies"):
+        sf.find_slices(pl.concat([frame] * 3), "y", "p", "shop")
+    with warnings.catch_warnings(action="error"):
+        sf.find_slices(frame.with_columns(p="y"), "y", "p", "shop")
+        for decimals in (1, 2, 3):
+            sf.find_slices(frame.with_columns(pl.col("p").round(decimals)), "y", "p", "shop")
+
+
+def test_sentences_show_the_difference():
+    finding = {"slice": "TRUE", "problem": "worse", "n": 1200, "observed": 0.0203, "expected": 0.02}
+    assert sentence(finding, target="error", baseline="old") == (
+        "In the whole table (1,200 rows), the model does worse than 'old': "
+        "its error rate is 2.030%, against 2.000%."
+    )
+
+
+def run(capsys, path, flags=""):
+    status = cli.run(["slices", str(path), "--label", "y", "--score", "p", *flags.split()])
+    return status, *(" ".join(text.split()) for text in capsys.readouterr())
+
+
+def test_the_command_tells_each_finding(frame, found, tmp_path, capsys):
+    hostile = frame.with_columns(shop="\x1b[2J" + pl.col("shop")).with_row_index("id")
+    hostile.write_parquet(path := tmp_path / "rows.parquet")
+    status, out, _ = run(capsys, path)
+    assert status == 0
+    assert (
+        f"""1. Where "shop" = '\\x1b[2J3' ({found["n"][0]} rows), the scores are too low""" in out
+    )
+    assert "Skipped 'id'" in out
+
+    _, out, err = run(capsys, path, "--format json")
+    assert json.loads(out)[0]["observed"] == pytest.approx(found["observed"][0])
+    assert "Found 1 weak slice" in err
+    assert run(capsys, path, "--max-depth 9")[0] == 2
+
+
+def test_the_command_says_what_it_could_have_missed(tmp_path, capsys):
+    shops().write_parquet(path := tmp_path / "rows.parquet")
+    status, out, _ = run(capsys, path, "--feature shop")
+    assert status == 0
+    assert "Found no weak slice in 6,000 rows" in out
+    assert "could have been missed if it has under about" in out
