@@ -34,19 +34,26 @@ PLANTED = {
 }
 
 
-def false_alarms(tables, questions=QUESTIONS):
-    heading("`target`", *NOTHING_PLANTED)
-    for target, baseline in questions:
+def _alarms(seed, making, threshold):
+    """For each question, whether this table has a finding."""
+    informative, blind = (planted.table(_ROWS, seed, signal=s, **making).frame for s in (1, 0))
+    for target, baseline in QUESTIONS:
         # Loss is alike everywhere only if the features say nothing of the chances.
-        signal = 1.0 if target == "calibration" or baseline else 0.0
-        score, cells = "rival" if baseline else "p", []
-        for column, (making, threshold) in enumerate(NOTHING_PLANTED.values()):
-            options = {"target": target, "baseline": baseline, "threshold": threshold}
-            seeds = ((QUESTIONS.index((target, baseline)), column, n) for n in range(tables))
-            frames = (planted.table(_ROWS, seed, signal=signal, **making).frame for seed in seeds)
-            found = [sf.find_slices(one, "y", score, FEATURES, **options).height for one in frames]
-            cells.append(f"{np.count_nonzero(found)} of {tables}")
-        row(f"`{target}`{' with `baseline`' if baseline else ''}", *cells)
+        frame = informative if target == "calibration" or baseline else blind
+        options = {"target": target, "baseline": baseline, "threshold": threshold}
+        score = "rival" if baseline else "p"
+        yield not sf.find_slices(frame, "y", score, FEATURES, **options).is_empty()
+
+
+def false_alarms(tables):
+    counts = [
+        np.sum([list(_alarms((column, n), *case)) for n in range(tables)], axis=0)
+        for column, case in enumerate(NOTHING_PLANTED.values())
+    ]
+    heading("`target`", *NOTHING_PLANTED)
+    for (target, baseline), *alarms in zip(QUESTIONS, *counts, strict=True):
+        title = f"`{target}`{' with `baseline`' if baseline else ''}"
+        row(title, *(f"{count} of {tables}" for count in alarms))
 
 
 def _ours(frame, baseline):
@@ -73,9 +80,9 @@ def _sliceline(frame, baseline):
     return list(finder.transform(codes).T > 0) if len(finder.top_slices_) else []
 
 
-def recovery(tables, cases=PLANTED):
+def recovery(tables):
     heading("Planted", "Library", "Recovered", "Found in part", "Redundant or false rows a table")
-    for title, (making, baseline) in cases.items():
+    for title, (making, baseline) in PLANTED.items():
         samples = [planted.table(_ROWS, seed, first=seed % 6, **making) for seed in range(tables)]
         truths = [truth for _, truth in samples]
         slices = sum(map(len, truths))

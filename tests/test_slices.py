@@ -60,7 +60,7 @@ def misled_shop():
     ],
 )
 def test_planted_slices_are_recovered_once_each(making, options, problems):
-    table = planted.table(20_000, 0, **making)
+    table = planted.table(30_000, 0, **making)
     found, tally = tallied(table, FEATURES, **options)
     assert tally == (len(table.truth), 0)
     assert set(found["problem"]) == problems
@@ -156,14 +156,22 @@ def test_p_values_are_near_the_exact_binomial_tail(rows, rate, seen):
     assert beyond < np.exp(-evidence.surprise(moments)) < 1.5 * at_least
 
 
-def test_a_slice_of_the_stated_size_is_usually_found():
-    size = investigate(shops(20_000), "y", "p", "shop").smallest_visible
+def missed_positives(rows, shift, seed):
+    """Three in four are missed, at log-odds that are `shift` higher in one shop of ten."""
+    random = np.random.default_rng(seed)
+    shop = random.integers(10, size=rows)
+    is_missed = random.random(rows) < expit(np.log(3) + shift * (shop == 3))
+    return pl.DataFrame({"shop": shop.astype(str), "y": True, "p": 1.0 - is_missed})
+
+
+@pytest.mark.parametrize(("making", "target"), [(shops, "calibration"), (missed_positives, "fnr")])
+def test_a_slice_of_the_stated_size_is_usually_found(making, target):
+    size = investigate(making(20_000, 0, 0), "y", "p", "shop", target=target).smallest_visible
 
     def is_found(rows, seed):
-        frame = shops(20_000, np.log(2), seed)
         weak = pl.col("shop") == "3"
-        frame = frame.filter(~weak | (weak.cum_sum() <= rows))
-        return not sf.find_slices(frame, "y", "p", "shop").is_empty()
+        frame = making(20_000, np.log(2), seed).filter(~weak | (weak.cum_sum() <= rows))
+        return not sf.find_slices(frame, "y", "p", "shop", target=target).is_empty()
 
     assert sum(is_found(size, seed) for seed in range(15)) >= 9
     assert sum(is_found(size // 4, seed) for seed in range(15)) <= 6

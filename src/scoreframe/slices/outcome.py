@@ -59,11 +59,14 @@ class Outcome:
         return notes
 
     def _reach(self) -> str:
-        if self.request.question == "calibration":
+        metric = self.request.question
+        norm = "elsewhere" if self.request.baseline is None else "for the baseline"
+        if metric == "calibration":
             weakness = "the odds of a positive are twice what the scores imply"
+        elif metric in RATES:
+            weakness = f"the odds of a mistake are twice as high as {norm}"
         else:
-            norm = "it is elsewhere" if self.request.baseline is None else "the baseline's is"
-            weakness = f"the {_MEASURES[self.request.question]} is 1.5 times what {norm}"
+            weakness = f"the {_MEASURES[metric]} is 1.5 times as high as {norm}"
         if self.smallest_visible is None:
             return (
                 f"The data cannot tell much: a slice where {weakness} "

@@ -16,11 +16,12 @@ class Recalibration:
     def __init__(self, y: pl.Series, score: pl.Series) -> None:
         score = score.cast(pl.Float64)
         log_odds = score.log() - (-score).log1p()
-        finite = np.array(log_odds.filter(log_odds.is_finite()).extend_constant(0.0, 1))
+        finite = log_odds.filter(log_odds.is_finite()).extend_constant(0.0, 1)
         cell = (score.rank("min").cast(pl.Int64) - 1) * _CELLS // score.len()
         self._rows = pl.DataFrame({"y": y, "cell": cell})
         # Scores of 0 and 1 sit just beyond the others, where they cannot lever a line.
-        placed = self._rows.with_columns(x=log_odds.clip(finite.min() - 1, finite.max() + 1))
+        ends = (finite - 1).min(), (finite + 1).max()
+        placed = self._rows.with_columns(x=log_odds.clip(*map(pl.lit, ends)))
         middles = placed.group_by("cell").agg(pl.col("x").median())
         self._x = np.zeros(_CELLS)
         self._x[middles["cell"]] = middles["x"]

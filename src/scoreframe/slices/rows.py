@@ -128,11 +128,8 @@ def _warn_of_copies(rows: Rows) -> None:
     is_rarer = y if y.sum() * 2 <= y.len() else ~y
     alike = pl.DataFrame({"likeness": likeness, "is_rarer": is_rarer}).group_by("likeness")
     repeated = alike.agg(rarer=pl.col("is_rarer").sum(), n=pl.len()).filter(pl.col("n") > 1)
-    rarer = pl.col("rarer")
-    copies, twins = repeated.select(rarer.filter(rarer == pl.col("n")).sum(), all=rarer.sum()).row(
-        0
-    )
-    if copies >= max(int(is_rarer.sum()) / 5, twins * 0.7, 20):
+    copies, twins = repeated.filter(rarer=pl.col("n"))["rarer"].sum(), repeated["rarer"].sum()
+    if copies >= max(int(is_rarer.sum()) / 5, int(twins) * 0.7, 20):
         errors.warn(
             "many rows are exact copies of others; the search needs independent rows, and finds "
             "false slices among repeated ones, so remove any that a join or resampling made"

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import reduce
 from itertools import combinations, groupby
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from scoreframe.slices.targets import AgainstBaseline, Sums, Target
 Slice = Mapping[int, int]  # for each feature in it, by position, the position of its condition
 Pair = tuple[int, int]
 _REFINED = 5
+_CUT_DOUBT = 2.5  # in -ln p. A cut that trails the best by this is e times less plausible.
 _NEAR_MISS = 7.0  # in -ln p. The best slice of a pair with nothing in it misses by about 12.
 
 
@@ -81,7 +83,10 @@ class Search:
             for place, one in enumerate(surveyed)
             if place < 2 * _REFINED or one.evidence > space.needed - _NEAR_MISS
         ]
-        return _best(found), sorted((min(pair), max(pair)) for pair in close)
+        best = _best(found)
+        if best.passes:
+            best = reduce(self._centred, best.slice, best)
+        return best, sorted((min(pair), max(pair)) for pair in close)
 
     def _whole_table(self) -> Candidate:
         sums = {name: np.array([total]) for name, total in self._target.totals.items()}
@@ -104,19 +109,38 @@ class Search:
         unsettled = list(best.slice)
         while unsettled:
             moving = unsettled.pop(0)
-            others = {feature: at for feature, at in best.slice.items() if feature != moving}
+            others = _without(best.slice, moving)
             (moved,) = self._extended(others, [moving])
             if moved.slice != best.slice and moved.rank > best.rank:
                 best, unsettled = moved, list(others)
         return best
 
-    def _extended(self, fixed: Slice, features: Sequence[int]) -> list[Candidate]:
-        """For each feature, the best slice that adds a condition on it to the fixed ones."""
+    def _centred(self, best: Candidate, moving: int) -> Candidate:
+        """The best cut follows noise. Take the one whose rows most overlap the plausible ones'."""
+        others, feature = _without(best.slice, moving), self._space.features[moving]
+        (table,) = self._summed(self._within(others), [(moving,)])
+        terms, codes = self._target.terms.columns, np.arange(feature.size)
+        start, stop = feature.bounds[:, :, None]
+        holds = ((start <= codes) & (codes < stop)).astype(float)  # a row for each condition
+        sums = dict(zip(terms, table @ holds.T, strict=True))
+        cost = self._space.cost(others, len(best.slice)) + feature.costs
+        passes, merit, evidence = self._scores(sums, cost)
+        shared = (holds * table[terms.index("n")]) @ holds.T
+        jaccard = shared / np.maximum(np.add.outer(sums["n"], sums["n"]) - shared, 1)
+        overlap = jaccard @ np.exp((merit - merit.max()) / _CUT_DOUBT)
+        at = int(np.where(passes, overlap, -1).argmax())
+        return Candidate(bool(passes[at]), merit[at], evidence[at], {**others, moving: at})
+
+    def _within(self, chosen: Slice) -> pl.LazyFrame:
         rows = self._rows
-        for feature, at in fixed.items():
+        for feature, at in chosen.items():
             start, stop, *_ = self._space.features[feature].conditions[at]
             rows = rows.filter(pl.col(str(feature)).is_between(start, stop - 1))
-        tables = self._summed(rows, [(feature,) for feature in features])
+        return rows
+
+    def _extended(self, fixed: Slice, features: Sequence[int]) -> list[Candidate]:
+        """For each feature, the best slice that adds a condition on it to the fixed ones."""
+        tables = self._summed(self._within(fixed), [(feature,) for feature in features])
         return [
             self._best_in(table, fixed, {one: np.arange(self._space.features[one].costs.size)})
             for one, table in zip(features, tables, strict=True)
@@ -158,6 +182,12 @@ class Search:
     def _judged(
         self, sums: Sums, cost: Array | float, slice_at: Callable[[int], Slice]
     ) -> Candidate:
+        passes, merit, evidence = self._scores(sums, cost)
+        best = int(merit.argmax())
+        return Candidate(bool(passes[best]), merit[best], evidence[best], slice_at(best))
+
+    def _scores(self, sums: Sums, cost: Array | float) -> tuple[Array, Array, Array]:
+        """A candidate's first three fields, for each of many slices."""
         target = self._target
         evidence = np.max([surprise(test) for test in target.tests(sums)], axis=0) - cost
         merit = evidence = np.where(sums["n"] >= target.request.min_size, evidence, -np.inf)
@@ -165,12 +195,15 @@ class Search:
         if passes.any() and isinstance(target, AgainstBaseline):
             # By p-value alone, a weak slice would lose to any broad one that holds it.
             merit = np.where(passes, surprise(target.contrast(sums)) - cost, -np.inf)
-        best = int(merit.argmax())
-        return Candidate(bool(passes[best]), merit[best], evidence[best], slice_at(best))
+        return passes, merit, evidence
 
 
 def all_pairs(space: Space) -> list[Pair]:
     return list(combinations(range(len(space.features)), 2)) if 2 in space.depths else []
+
+
+def _without(chosen: Slice, feature: int) -> Slice:
+    return {other: at for other, at in chosen.items() if other != feature}
 
 
 def _best(candidates: Sequence[Candidate]) -> Candidate:

@@ -146,6 +146,11 @@ def _observed_variance(sums: Sums) -> Any:
     return sums["square"] - sums["total"] ** 2 / np.maximum(sums["counted"], 1)
 
 
+def _rise(mean: float, metric: str) -> float:
+    """Half as much loss again, or twice the odds of a mistake."""
+    return 2 * mean / (1 + mean) - mean if metric in RATES else mean / 2
+
+
 class AgainstOthers(Target):
     """Is the loss, or the rate of mistakes, higher here than in the other rows?"""
 
@@ -185,7 +190,7 @@ class AgainstOthers(Target):
 
     def weakened(self) -> Sums:
         means = self.terms.mean().row(0, named=True)
-        rise = min(self._mean / 2, 1 - self._mean) if self._is_rate else self._mean / 2
+        rise = _rise(self._mean, self.request.question)
         return means | {"total": means["counted"] * rise, "square": means["square"] * 1.5}
 
 
@@ -232,7 +237,8 @@ class AgainstBaseline(Target):
 
     def weakened(self) -> Sums:
         means = self.terms.mean().row(0, named=True)
-        rise = float(self._losses["theirs"].sum()) / self._losses.height / 2
+        theirs = float(self._losses["theirs"].sum()) / max(self.totals["counted"], 1)
+        rise = means["counted"] * _rise(theirs, self.request.question)
         # Models must disagree to differ, which brings about this much noise with it.
         noise = rise * (2 if self.request.question == "log_loss" else 1)
         return means | {"total": rise, "variance": means["variance"] + noise}
