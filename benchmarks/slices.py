@@ -12,7 +12,7 @@ from benchmarks.measure import heading, race, row
 from tests import planted
 from tests.planted import FEATURES
 
-_ROWS = 20_000
+_ROWS, _SHAPES = 20_000, 6
 # What makes the table, and a threshold that suits its scores.
 NOTHING_PLANTED = {
     "20% positives": ({}, 0.5),
@@ -80,18 +80,24 @@ def _sliceline(frame, baseline):
     return list(finder.transform(codes).T > 0) if len(finder.top_slices_) else []
 
 
+def _tallied(truths, found):
+    recovered, spare = np.sum(list(map(planted.tally, truths, found)), axis=0)
+    slices, touched = sum(map(len, truths[: len(found)])), sum(map(len, found)) - spare
+    counts = (f"{count} of {slices}" if slices else "" for count in (recovered, touched))
+    return len(found), *counts, f"{spare / len(found):.2f}"
+
+
 def recovery(tables):
-    heading("Planted", "Library", "Recovered", "Found in part", "Redundant or false rows a table")
+    """SliceLine is slower, so it gets the first tables, in which every shape is as common."""
+    heading("Planted", "Library", "Tables", "Recovered", "Touched", "Spare rows a table")
     for title, (making, baseline) in PLANTED.items():
-        samples = [planted.table(_ROWS, seed, first=seed % 6, **making) for seed in range(tables)]
-        truths = [truth for _, truth in samples]
-        slices = sum(map(len, truths))
-        for library, search in {"scoreframe": _ours, "SliceLine": _sliceline}.items():
-            found = [search(frame, baseline) for frame, _ in samples]
-            recovered, spare = np.sum(list(map(planted.tally, truths, found)), axis=0)
-            counts = (recovered, sum(map(len, found)) - spare)
-            shares = (f"{count} of {slices}" if slices else "" for count in counts)
-            row(title, library, *shares, f"{spare / tables:.2f}")
+        samples = (planted.table(_ROWS, n, first=n % _SHAPES, **making) for n in range(tables))
+        frames, truths = zip(*samples, strict=True)
+        ours = [_ours(frame, baseline) for frame in frames]
+        row(title, "scoreframe", *_tallied(truths, ours))
+        row("", "scoreframe", *_tallied(truths, ours[:_SHAPES]))
+        theirs = [_sliceline(frame, baseline) for frame in frames[:_SHAPES]]
+        row("", "SliceLine", *_tallied(truths, theirs))
 
 
 def _search(frame, **options):
@@ -124,7 +130,7 @@ def speed(rows):
 
 
 def run(rows):
-    tables = max(rows // 500_000, 1)
+    tables = max(rows // 1_000_000, 1)
     false_alarms(tables)
-    recovery(tables)
+    recovery(3 * tables)
     speed(rows // 10)

@@ -109,6 +109,19 @@ def test_constants_ids_and_the_model_itself_are_no_features(frame, found):
     assert_frame_equal(outcome.findings, found)
 
 
+def test_what_an_expression_reads_is_no_feature(frame):
+    stored = frame.select("shop", "p", truth=pl.col("y").cast(pl.String), odds=pl.col("p") ** 0.5)
+    label, baseline = (pl.col("truth") == "true").alias("y"), pl.col("odds").alias("old")
+    outcome = investigate(stored, label, "p", [cs.all(), "shop"], baseline=baseline)
+    assert outcome.searched == ["shop"]
+    assert "worse than 'old'" in outcome.sentences()[0]
+
+
+def test_pandas_columns_need_no_text_for_a_name(frame, found):
+    result = sf.find_slices(frame.to_pandas().set_axis(range(3), axis=1), 1, 2, [0])
+    assert_frame_equal(result, found.with_columns(pl.col("slice").str.replace("shop", "0")))
+
+
 def test_labels_follow_the_rules_of_evaluate(frame, found):
     words = frame.with_columns(y=pl.when("y").then(pl.lit("left")).otherwise(pl.lit("stayed")))
     gaps = pl.concat(
@@ -145,6 +158,7 @@ def test_data_that_can_tell_nothing_gives_no_row(frame, found, target):
         ({}, {"features": ["shoe"]}, "did you mean 'shop'"),
         ({}, {"features": ["y"]}, "no feature"),
         ({}, {"features": [f"x{n}" for n in range(101)]}, "101 features.* at most 100"),
+        ({}, {"features": pl.col("p").round().alias("x")}, "add the column first"),
         ({}, {"max_depth": 4}, "at most 3"),
         ({}, {"target": "auc"}, "must be one of 'calibration'"),
         ({}, {"baseline": "p"}, "another model"),
@@ -202,6 +216,26 @@ def test_the_command_tells_each_finding(frame, found, tmp_path, capsys):
     assert json.loads(out)[0]["observed"] == pytest.approx(found["observed"][0])
     assert "Found 1 weak slice" in err
     assert run(capsys, path, "--max-depth 9")[0] == 2
+
+
+def test_a_csv_file_has_numbers_and_times_to_cut_and_tells_of_those_it_lacks(tmp_path, capsys):
+    hours = pl.col("shop").cast(pl.Int64).replace(3, 10) * 24 + pl.int_range(pl.len()) % 24
+    shops(shift=2).select(
+        "y",
+        "p",
+        seen=pl.datetime(2024, 1, 1) + pl.duration(hours=hours),
+        price=pl.when(pl.col("p") < 0.1).then(pl.lit("none")).otherwise(pl.format("{} EUR", "p")),
+    ).write_csv(path := tmp_path / "rows.csv")
+    _, out, _ = run(capsys, path)
+    assert """1. Where "seen" >= TIMESTAMP '2024-01-11 00:00:00' (""" in out
+    assert "Most values of 'price' are too rare" in out
+
+
+def test_progress_is_heard_up_to_the_last_pair(frame):
+    heard = []
+    wide = frame.with_columns(a=pl.int_range(pl.len()) % 2, b=pl.int_range(pl.len()) % 3)
+    investigate(wide, "y", "p", cs.all(), progress=lambda *news: heard.append(news))
+    assert heard[:4] == [(0, 0, 3), (0, 2, 3), (0, 3, 3), (1, 0, 3)]
 
 
 def test_the_command_says_what_it_could_have_missed(tmp_path, capsys):

@@ -32,6 +32,7 @@ class _Coding(NamedTuple):
     conditions: list[Condition]
     worded: Callable[[Condition], str]
     blurred: frozenset[int] = frozenset()  # the bins within which a true cut may lie
+    is_patchy: bool = False  # most of its values are too rare to have a condition
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,7 @@ class Feature:
     conditions: list[Condition]
     worded: Callable[[Condition], str]
     blurred: frozenset[int]
+    is_patchy: bool
 
     def predicate(self, condition: Condition) -> str:
         if condition.start == self.size - 1:
@@ -97,14 +99,17 @@ def coded(name: str, values: pl.Series, min_size: int) -> Feature | None:
             distinct.setdefault((below[one.start], below[one.stop]), one)
     if not distinct:
         return None
-    return Feature(name, codes, null + 1, [*distinct.values()], coding.worded, coding.blurred)
+    conditions = [*distinct.values()]
+    return Feature(
+        name, codes, null + 1, conditions, coding.worded, coding.blurred, coding.is_patchy
+    )
 
 
 def _by_level(name: str, values: pl.Series, min_size: int) -> _Coding:
     column, dtype = predicates.name(name), values.dtype
     values = values if dtype == pl.Boolean else values.cast(pl.String)
     counts = values.drop_nulls().alias("level").value_counts().filter(pl.col("count") >= min_size)
-    levels = counts.sort("count", "level", descending=[True, False])["level"].head(MAX_LEVELS)
+    levels, sizes = counts.sort("count", "level", descending=[True, False]).head(MAX_LEVELS)
     rest = levels.len()
     codes = values.replace_strict(levels, range(rest), default=rest, return_dtype=pl.UInt8)
     return _Coding(
@@ -112,6 +117,7 @@ def _by_level(name: str, values: pl.Series, min_size: int) -> _Coding:
         rest + 1,
         [Condition(code, code + 1) for code in range(rest)],
         lambda one: f"{column} = {predicates.literal(levels[one.start], dtype)}",
+        is_patchy=sizes.sum() < values.count() / 2,
     )
 
 

@@ -1,6 +1,7 @@
 """`find_slices`: the steps, in order."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -8,17 +9,17 @@ import polars as pl
 from scoreframe.slices import rows
 from scoreframe.slices.outcome import SCHEMA, Outcome
 from scoreframe.slices.request import Request, TargetName
-from scoreframe.tables.arguments import Models
+from scoreframe.tables.naming import Column, Columns
 
 
 def find_slices(
     data: Any,
-    label: str,
-    score: str,
-    features: Models,
+    label: Column,
+    score: Column,
+    features: Columns,
     *,
     target: TargetName | None = None,
-    baseline: str | None = None,
+    baseline: Column | None = None,
     threshold: float | None = 0.5,
     positive: Any = None,
     max_depth: int = 2,
@@ -59,9 +60,9 @@ def find_slices(
 
 def investigate(
     data: Any,
-    label: str,
-    score: str,
-    features: Models,
+    label: Column,
+    score: Column,
+    features: Columns,
     *,
     progress: Callable[[int, int, int], None] = lambda found, done, total: None,
     **options: Any,
@@ -74,7 +75,8 @@ def investigate(
     from scoreframe.slices.selection import Selection
 
     request = Request(**options)
-    scored, columns = rows.read(data, label, score, features, request)
+    scored, columns, baseline = rows.read(data, label, score, features, request)
+    request = replace(request, baseline=baseline)
     coded = {name: conditions.coded(name, one, request.min_size) for name, one in columns.items()}
     del columns  # eight times the size of their codes
     usable = [feature for feature in coded.values() if feature is not None]
@@ -89,4 +91,5 @@ def investigate(
         searched=[feature.name for feature in usable],
         skipped=[name for name, feature in coded.items() if feature is None],
         smallest_visible=smallest_visible,
+        patchy=[feature.name for feature in usable if feature.is_patchy],
     )

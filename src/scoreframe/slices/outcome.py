@@ -33,6 +33,7 @@ class Outcome:
     searched: Sequence[str]
     skipped: Sequence[str]
     smallest_visible: int | None  # None where even half of the rows would be too few
+    patchy: Sequence[str] = ()  # searched, but most of their values are too rare
 
     def sentences(self) -> list[str]:
         target, baseline = self.request.target, self.request.baseline
@@ -52,9 +53,15 @@ class Outcome:
             notes.append("The search stopped at the most slices asked for, so there may be more.")
         if self.skipped:
             notes.append(
-                f"Skipped {', '.join(map(repr, self.skipped))}: constants, ids, lists and "
-                f"categories with no value in {_counted(self.request.min_size, 'row')} "
-                "make no slices."
+                f"Skipped {_listed(self.skipped)}: constants, ids, nested values and text with no "
+                f"value in {_counted(self.request.min_size, 'row')} make no slices."
+            )
+        if self.patchy:
+            notes.append(f"Most values of {_listed(self.patchy)} are too rare to make a slice.")
+        if self.skipped or self.patchy:
+            notes[-1] += (
+                " A column of numbers or dates counts as text unless all are written plainly, "
+                "as 1234.5 or 2024-01-31, with missing ones left empty."
             )
         return notes
 
@@ -115,3 +122,7 @@ def _told_apart(first: float, second: float, is_share: bool) -> tuple[str, str]:
 
 def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(map(repr, names))

@@ -25,7 +25,7 @@ class Request:
     """The arguments of `find_slices` that follow `features`. Making one checks them."""
 
     target: TargetName | None = None
-    baseline: str | None = None
+    baseline: Any = None  # as given, and once the rows are read, its name
     threshold: float | None = 0.5
     positive: Any = None
     max_depth: int = 2

@@ -11,12 +11,12 @@ from scoreframe.expr import columns
 from scoreframe.expr.ranking import roc_auc
 from scoreframe.slices.request import MAX_FEATURES, RATES, Request
 from scoreframe.sources import open_source
-from scoreframe.sources.source import Source
-from scoreframe.tables import arguments
-from scoreframe.tables.arguments import Models
-from scoreframe.tables.inputs import prepare, selected
+from scoreframe.sources.source import Source, Wanted
+from scoreframe.tables import naming
+from scoreframe.tables.inputs import prepare
 from scoreframe.tables.job import Job
 from scoreframe.tables.metrics import evaluate
+from scoreframe.tables.naming import Column, Columns
 
 
 class Rows(NamedTuple):
@@ -27,32 +27,16 @@ class Rows(NamedTuple):
     # In the order of their names, which then settles every tie. The series do not bear them,
     # since Polars would read a name such as `^x$` as a pattern.
     features: dict[str, pl.Series]
+    baseline: str | None  # its name, however it was given
 
 
-def read(data: Any, label: str, score: str, features: Models, request: Request) -> Rows:
-    taken = [arguments.one_name("label", label), arguments.one_name("score", score)]
-    if request.baseline is not None:
-        taken.append(arguments.one_name("baseline", request.baseline))
-    if request.baseline == score:
-        raise InputError(f"baseline is {score!r}, as the score is; it must be another model")
-    source = open_source(data, taken)
-    names = _feature_names(source, features, taken)
-    job = prepare(
-        source,
-        label,
-        score,
-        names,
-        None,
-        "auto",
-        None,
-        is_hard=request.threshold is None,
-        positive=request.positive,
-        baseline=request.baseline,
-    )
+def read(data: Any, label: Column, score: Column, features: Columns, request: Request) -> Rows:
+    job, features_read = _prepared(data, label, score, features, request)
     query = job.query
     frame = _collected(job).drop_nulls(["label", *query.models])
     given = pl.DataFrame({query.names[alias]: frame[alias] for alias in ("label", *query.models)})
-    _apply_input_rules(given, label, taken[1:], request)
+    models = [query.names[alias] for alias in query.models]
+    _apply_input_rules(given, query.names["label"], models, request)
 
     def values(alias: str) -> Any:
         return columns.read(query.title(alias), pl.col(alias), query.dtypes[alias])
@@ -67,18 +51,54 @@ def read(data: Any, label: str, score: str, features: Models, request: Request) 
             scored[role] = values(alias).values
             if request.question in RATES:
                 scored[f"{role}_call"] = columns.passes(values(alias), request.threshold)
-    found = {query.names[alias]: frame[alias] for alias in query.keys}
-    rows = Rows(frame.select(**scored).rechunk(), found)
+    found = {query.names[alias]: frame[alias] for alias in features_read}
+    rows = Rows(frame.select(**scored).rechunk(), found, models[0] if len(models) > 1 else None)
     _warn_of_copies(rows)
     return rows
 
 
-def _feature_names(source: Source, features: Models, taken: Sequence[str]) -> list[str]:
-    if isinstance(features, pl.Expr):
+def _prepared(
+    data: Any, label: Column, score: Column, features: Columns, request: Request
+) -> tuple[Job, list[str]]:
+    """The job, and the engines' names for the features."""
+    roles = {"label": label, "score": score}
+    if request.baseline is not None:
+        roles["baseline"] = request.baseline
+    roles = {role: naming.single(data, role, column) for role, column in roles.items()}
+    asked = naming.listed(data, "features", features)
+    stored = naming.stored(roles.values())
+    source = open_source(data, stored)
+    taken = [name for role, one in roles.items() for name in naming.resolved(source, role, [one])]
+    if len(taken) != len(roles):
+        raise InputError(f"{' and '.join(roles)} must be one column each")
+    if taken[1] in taken[2:]:
+        raise InputError(f"baseline is {taken[1]!r}, as the score is; it must be another model")
+    names = _feature_names(source, asked, [*taken, *stored])
+    wanted = {f"feature_{n}": Wanted(name, "feature") for n, name in enumerate(names)}
+    job = prepare(
+        source,
+        roles["label"],
+        roles["score"],
+        (),
+        None,
+        "auto",
+        None,
+        is_hard=request.threshold is None,
+        positive=request.positive,
+        baseline=roles.get("baseline"),
+        extra=wanted,
+    )
+    return job, list(wanted)
+
+
+def _feature_names(source: Source, features: Sequence[Column], taken: Sequence[str]) -> list[str]:
+    """Never an expression, since a predicate must run on the data as it is."""
+    names = {one for one in features if isinstance(one, str) and one not in taken}
+    for selector in (one for one in features if isinstance(one, pl.Expr)):
         schema = source.schema()
-        names = [name for name in selected(source, features, taken) if schema[name] != pl.Object]
-    else:
-        names = [name for name in arguments.names("features", features) if name not in taken]
+        names |= {
+            one for one in naming.selected(source, selector, taken) if schema[one] != pl.Object
+        }
     if not names:
         raise InputError("there is no feature to search; name a column besides label and scores")
     if len(names) > MAX_FEATURES:

@@ -103,6 +103,7 @@ class Search:
                 grids = [self._space.features[feature].coarse for feature in pair]
                 yield self._best_in(table, {}, dict(zip(pair, grids, strict=True)))
             done += len(batch)
+        progress(done, len(pairs))
 
     def _refined(self, best: Candidate) -> Candidate:
         """Move one condition at a time, on the full grid, until none can do better."""

@@ -8,8 +8,9 @@ from typing import Annotated
 import polars.selectors as cs
 
 from scoreframe.cli import options
-from scoreframe.cli.data import opened
+from scoreframe.cli.data import reading
 from scoreframe.cli.output import Destination
+from scoreframe.cli.progress import report_progress
 from scoreframe.display.text import printable
 from scoreframe.slices import Outcome, investigate
 from scoreframe.slices.request import TargetName
@@ -18,6 +19,7 @@ _WIDEST = 100
 
 
 def slices(
+    *,
     data: options.Data,
     label: options.Label,
     score: Annotated[str, options.column("The model's scores.", metavar="COL")],
@@ -63,19 +65,17 @@ def slices(
     confidence: Annotated[
         float, options.measuring("The chance that no finding is false.", metavar="LEVEL")
     ] = 0.95,
-    table: options.Table = None,
-    query: options.Query = None,
-    output_format: options.Format = None,
-    output: options.Output = None,
+    destination: Destination,
 ) -> None:
     """Search the features for slices where a model is weak."""
-    destination = Destination(output_format, output)
-    with opened(data, table, query, output) as rows:
+    with reading(data, destination.output) as rows:
+        report_progress("Reading the features")
         outcome = investigate(
             rows,
             label,
             score,
             features or cs.all(),
+            progress=_show_progress,
             target=target,
             baseline=baseline,
             threshold=options.threshold(threshold),
@@ -91,6 +91,10 @@ def slices(
     else:
         destination.write(outcome.findings, "n")
         print(printable(" ".join([outcome.headline(), *outcome.caveats()])), file=sys.stderr)
+
+
+def _show_progress(found: int, done: int, pairs: int) -> None:
+    report_progress(f"Searching: {done:,} of {pairs:,} pairs of features, {found} found so far")
 
 
 def _tell(outcome: Outcome) -> None:
