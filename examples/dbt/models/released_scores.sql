@@ -1,0 +1,1 @@
+SELECT country, device, week, challenger AS score FROM {{ ref("predictions") }}
