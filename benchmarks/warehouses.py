@@ -13,7 +13,8 @@ from benchmarks import contenders, workloads
 from benchmarks.contenders import AUC
 from benchmarks.measure import heading, require_agreement, row, timed
 from scoreframe.engines.warehouse import native
-from tests.warehouses import POSTGRES_PROGRAMS, postgres_server, spark_session
+from tests import servers
+from tests.warehouses import Postgres
 
 
 def evaluate(table, by=()):
@@ -30,7 +31,7 @@ def _spark(rows):
     frame = workloads.binary(rows)
     with (
         TemporaryDirectory() as folder,
-        spark_session("local-cluster[2,1,4096]", settings) as session,
+        servers.spark("local-cluster[2,1,4096]", settings) as session,
     ):
         for position, part in enumerate(frame.iter_slices(rows // 8)):
             part.write_parquet(Path(folder, f"{position}.parquet"))
@@ -53,7 +54,9 @@ def _downloaded(server, name, by):
     """By COPY, which is PostgreSQL's fastest way out."""
     columns = ", ".join(["y", "s0", *by])
     query = f"COPY (SELECT {columns} FROM {name}) TO STDOUT (FORMAT csv, HEADER)"
-    text = subprocess.check_output([POSTGRES_PROGRAMS / "psql", server.url, "--command", query])
+    text = subprocess.check_output(
+        [servers.POSTGRES_PROGRAMS / "psql", server.url, "--command", query]
+    )
     return contenders.scikit_learn(pl.read_csv(text), AUC)
 
 
@@ -71,7 +74,8 @@ def _rows_moved(table, by):
 
 def _postgres(rows):
     heading(f"ROC AUC of {rows:,} rows in PostgreSQL", "scoreframe", "Download and scikit-learn")
-    with postgres_server("-c shared_buffers=2GB -c work_mem=512MB") as server:
+    with servers.postgres("-c shared_buffers=2GB -c work_mem=512MB") as port:
+        server = Postgres(port)
         table = server(workloads.binary(rows), "predictions")
         for by in ([], ["g"]):
             ours, theirs = timed(evaluate, table, by), timed(_downloaded, server, "predictions", by)

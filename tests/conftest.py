@@ -2,12 +2,14 @@
 
 import io
 import os
+import re
 import subprocess
 import sys
 import warnings
 from pathlib import Path
 
 import pytest
+import warehouses
 from hypothesis import HealthCheck, Phase, settings
 from surfaces import Engine, Surface
 
@@ -17,12 +19,13 @@ pytest_plugins = ["warehouses"]
 
 ROOT = Path(__file__).resolve().parent.parent
 NO_REFERENCE = "the published predictions are not in ../shared/reference"
-WAREHOUSES = ("postgres", "spark")
+PROGRAMS = (*warehouses.IN_CI, *warehouses.OPT_IN, "dbt")
 MARKERS = {
-    "warehouses": "run `engine` or `surface` on PostgreSQL and Spark too",
+    "warehouses": "run `engine` or `surface` on the warehouses too",
     "python_only": "leave the SQL macros out of `engine` or `surface`",
-    "postgres": "needs a PostgreSQL server, and is slow",
-    "spark": "needs Spark, and is slow",
+    "warehouse": "needs one of the programs below; runs in CI, or when -m names it",
+    "server": "needs Trino, MySQL or Spark Connect; runs only when -m names it",
+    **{name: f"needs {name}" for name in PROGRAMS},
 }
 
 settings.register_profile(
@@ -56,13 +59,45 @@ def pytest_generate_tests(metafunc):
         if "python_only" in marks:
             names = [name for name in names if name not in ("aggregate", "sql")]
         if "warehouses" in marks:
-            names += [pytest.param(name, marks=getattr(pytest.mark, name)) for name in WAREHOUSES]
+            # Spark takes a second a query, so only its opt-in twin gets every shared test.
+            names += warehouses.each("postgres", "clickhouse", "sqlite", *warehouses.OPT_IN)
         metafunc.parametrize(fixture, names, indirect=True)
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m reads the marks
+def pytest_collection_modifyitems(config, items):
+    asked = set(re.findall(r"(?<!not )\b\w+", config.option.markexpr))
+    if os.environ.get("CI") == "true":
+        asked.add("warehouse")
+    kept, left_out = [], []
+    for item in items:
+        named = {*item.fixturenames, *(mark.name for mark in item.iter_markers())}
+        needed = named.intersection(PROGRAMS)
+        gate = "server" if needed.intersection(warehouses.OPT_IN) else "warehouse"
+        is_gated = needed or gate in named
+        for mark in {*needed, "warehouse", gate} if is_gated else ():
+            item.add_marker(mark)
+        (left_out if is_gated and not asked & {gate, *needed} else kept).append(item)
+    config.hook.pytest_deselected(items=left_out)
+    items[:] = kept
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    try:
+        return (yield)
+    except warehouses.CannotStore as lack:
+        pytest.xfail(str(lack))
 
 
 def _engine(request):
     name = request.param
-    return Engine(name, request.getfixturevalue(name) if name in WAREHOUSES else None)
+    if name not in PROGRAMS:
+        return Engine(name)
+    upload = request.getfixturevalue(name)
+    if name != "postgres":  # which keeps the path of small segments under test
+        request.getfixturevalue("small_ranges")
+    return Engine(name, upload)
 
 
 @pytest.fixture

@@ -123,7 +123,7 @@ def test_a_database_url(cli, postgres):
         ("", "", "no table named 'absent'"),
         ("horse", "horse-wrong", "cannot connect.*authentication failed"),
         ("horse", "horse/", "percent-encode"),
-        ("postgres:", "mysql:", "no driver for mysql"),
+        ("postgres:", "mssql:", "no driver for mssql"),
         ("postgres:", "nonsense:", "nonsense"),
     ],
 )

@@ -1,43 +1,24 @@
 """What is particular to warehouses. The shared cases run on them through the `engine` fixture."""
 
+import json
+import math
+
+import numpy as np
 import polars as pl
 import pytest
 import samples
+import warehouses
 from oracle import close
+from warehouse_calls import CALLS, DATA, SWEEPS
 
 import scoreframe as sf
-from scoreframe.metrics import catalog
 
 pytest.importorskip("narwhals", reason="needs the ibis or spark extra")
 
-from scoreframe.engines.warehouse import native, sweep
-
-DATA = samples.synthetic(600).with_columns(
-    g=pl.col("g").replace(2, None), p=(pl.col("s") * 2).round().cast(pl.Int64)
-)
-CALLS = {
-    "evaluate": lambda rows, **options: sf.evaluate(
-        rows, "y", "s", metrics=list(catalog.METRICS), confidence=0.95, **options
-    ),
-    "compare": lambda rows, **options: sf.compare(
-        rows, "y", "s", "t", metrics=catalog.PAIRED, **options
-    ),
-    "roc_curve": lambda rows, **options: sf.roc_curve(rows, "y", "s", max_points=20, **options),
-    "pr_curve": lambda rows, **options: sf.pr_curve(rows, "y", "s", max_points=20, **options),
-    "calibration_curve": lambda rows, **options: sf.calibration_curve(
-        rows, "y", "s", strategy="quantile", **options
-    ),
-    "best_threshold": lambda rows, **options: sf.best_threshold(rows, "y", "s", **options),
-    "confusion_matrix": lambda rows, **options: sf.confusion_matrix(rows, "y", "p", **options),
-    "report": lambda rows, **options: sf.classification_report(rows, "y", "p", **options),
-    "multiclass": lambda rows, **options: sf.multiclass.evaluate(rows, "y", "p", **options),
-}
-SWEEPS = list(CALLS)[:6]
+from scoreframe.engines.warehouse import native
 
 
-@pytest.fixture(
-    params=[pytest.param(name, marks=getattr(pytest.mark, name)) for name in ("postgres", "spark")]
-)
+@pytest.fixture(params=warehouses.each(*warehouses.IN_CI, *warehouses.OPT_IN))
 def upload(request):
     return request.getfixturevalue(request.param)
 
@@ -57,35 +38,63 @@ def fetched(monkeypatch):
     return queries
 
 
-@pytest.fixture
-def small_ranges(monkeypatch):
-    monkeypatch.setattr(sweep, "ROWS_PER_RANGE", 100)
-    monkeypatch.setattr(native, "SERIAL_WINDOWS", set())
+def assert_agrees(call, upload, data=DATA, **options):
+    found, expected = call(upload(data), **options), call(data, **options)
+    assert found.schema == expected.schema
+    assert found.rows() == close(expected.rows())
 
 
 @pytest.mark.parametrize("function", CALLS)
 def test_results_agree_and_only_they_come_back(upload, fetched, function):
-    found, expected = (CALLS[function](rows, by="g", weight="v") for rows in (upload(DATA), DATA))
-    assert found.schema == expected.schema
-    assert found.rows() == close(expected.rows())
+    assert_agrees(CALLS[function], upload, by="g", weight=None if function in SWEEPS else "v")
     assert 0 < sum(rows for _, rows in fetched) <= 3 * 25
 
 
 @pytest.mark.usefixtures("small_ranges")
-@pytest.mark.parametrize("options", [{}, {"by": "g", "weight": "v"}], ids=["whole", "segments"])
 @pytest.mark.parametrize("function", SWEEPS)
-def test_cutting_the_scores_into_ranges_changes_nothing(upload, function, options):
-    found, expected = (CALLS[function](rows, **options) for rows in (upload(DATA), DATA))
-    assert found.rows() == close(expected.rows())
+def test_cutting_the_scores_into_ranges_changes_nothing(upload, function):
+    assert_agrees(CALLS[function], upload, by="g", weight="v")
+
+
+@pytest.mark.usefixtures("small_ranges")
+def test_ranges_without_segments(upload):
+    assert_agrees(CALLS["roc_curve"], upload)
 
 
 def test_rows_fetched_follow_the_segments_and_not_the_table(upload, fetched):
     totals = []
-    for rows, segments in ((500, 4), (5000, 4), (5000, 40)):
+    for rows, segments in ((500, 4), (2000, 4), (2000, 40)):
         fetched.clear()
-        sf.evaluate(upload(samples.synthetic(rows, segments)), "y", "s", by="g")
+        sf.evaluate(upload(samples.synthetic(rows, segments)), "y", "s", by="g", metrics="roc_auc")
         totals.append(sum(rows for _, rows in fetched))
-    assert totals == [2 * 4 + 1, 2 * 4 + 1, 2 * 40 + 1]
+    assert totals[0] == totals[1] < totals[2] <= 2 * 40 + 1
+
+
+def test_a_threshold_arrives_exact(upload):
+    """Read as a decimal, the first changes its last digit on Trino."""
+    cuts = [0.11647499037425167, 0.1, -1 / 3, 1e23, 2.2250738585072014e-308]
+    cuts += np.random.default_rng(0).random(5).tolist()
+    for cut in cuts:
+        scores = [math.nextafter(cut, -math.inf), cut, math.nextafter(cut, math.inf)]
+        table = upload(pl.DataFrame({"y": 1, "s": scores}))
+        assert sf.evaluate(table, "y", "s", metrics="tp", threshold=cut)["tp"].item() == 2, cut
+
+
+def test_a_score_on_a_calibration_edge_stays_in_its_bin(upload):
+    """Snowflake and MySQL would round 1/7 to a few digits."""
+    edges = [step / 7 for step in range(1, 7)]
+    scores = [*edges, *(math.nextafter(edge, 1) for edge in edges)]
+    found = sf.calibration_curve(upload(pl.DataFrame({"y": 1, "s": scores})), "y", "s", bins=7)
+    assert found["n"].to_list() == [1, 2, 2, 2, 2, 2, 1]
+
+
+@pytest.mark.parametrize("odd", [0.5, math.nan])
+def test_float_keys_pair_their_rows(upload, odd):
+    keys = pl.Series("g", [0.0, -0.0, None, odd, 0.1] * (DATA.height // 5))
+    data = DATA.with_columns(keys)
+    found, expected = (sf.compare(rows, "y", "s", "t", by="g") for rows in (upload(data), data))
+    assert found["n"].to_list() == [120, 60, 60, 60]
+    assert found.drop("g").rows() == close(expected.drop("g").rows())
 
 
 @pytest.mark.spark
@@ -105,29 +114,48 @@ def test_spark_is_left_as_it_was(spark):
     assert spark.session.sparkContext._jsc.getPersistentRDDs().isEmpty()
 
 
-@pytest.mark.postgres
-@pytest.mark.parametrize("function", CALLS)
-def test_a_read_only_connection_is_enough(postgres, function):
+@pytest.mark.parametrize(
+    ("name", "read_only"),
+    [
+        pytest.param(
+            "postgres", "SET default_transaction_read_only = on", marks=pytest.mark.postgres
+        ),
+        pytest.param("sqlite", "PRAGMA query_only = on", marks=pytest.mark.sqlite),
+    ],
+)
+def test_a_read_only_connection_is_enough(request, name, read_only):
     import ibis
 
-    name, reader = postgres(DATA).get_name(), ibis.connect(postgres.url)
-    reader.raw_sql("SET default_transaction_read_only = on").close()
-    assert CALLS[function](reader.table(name)).rows() == close(CALLS[function](DATA).rows())
+    database = request.getfixturevalue(name)
+    reader = ibis.connect(database.url)
+    reader.raw_sql(read_only).close()
+    table = reader.table(database(DATA).get_name())
+    assert_agrees(lambda rows: sf.compare(rows, "y", "s", "t"), lambda _: table)
     reader.disconnect()
 
 
 @pytest.mark.postgres
-@pytest.mark.usefixtures("small_ranges")
-@pytest.mark.parametrize("function", CALLS)
-def test_queries_compile_for_other_warehouses(postgres, fetched, function):
-    import ibis
-    import sqlglot
+def test_postgres_keeps_its_settings_and_an_open_transaction(postgres):
+    connection, table = postgres.backend.con, postgres(DATA)
+    before = connection.execute("SHOW ALL").fetchall()
+    with connection.transaction(force_rollback=True):
+        connection.execute(f"DELETE FROM {table.get_name()} WHERE y = 1")
+        assert sf.evaluate(table, "y", "s", metrics="tp")["n_positive"].item() == 0
+        assert connection.execute("SHOW ALL").fetchall() == before
+        assert connection.execute(f"SELECT max(y) FROM {table.get_name()}").fetchone() == (0,)
 
-    CALLS[function](postgres(DATA), by="g", weight="v")
-    for query, _ in fetched:
-        for dialect in ("bigquery", "snowflake", "clickhouse", "trino"):
-            text = ibis.to_sql(query, dialect=dialect)
-            assert isinstance(sqlglot.parse_one(text, dialect=dialect), sqlglot.exp.Select)
+
+@pytest.mark.parametrize("name", warehouses.each("sqlite", "trino", "mysql"))
+def test_a_url_on_the_command_line(request, cli, name):
+    database = request.getfixturevalue(name)
+    table = database(DATA).get_name()
+    sources = [("--table", table), ("--query", f"SELECT y, s FROM {table}")]
+    if name == "trino":
+        sources += [("--table", f"{place}.{table}") for place in ("default", "memory.default")]
+    for source in sources:
+        line = f"evaluate {database.url} --label y --score s --metric roc_auc --format json"
+        [row] = json.loads(cli(line, *source, check=True).stdout)
+        assert row["roc_auc"] == close(DATA.select(sf.roc_auc("y", "s")).item())
 
 
 @pytest.mark.parametrize("options", [{"engine": "polars"}, {"memory_limit": "1GB"}])

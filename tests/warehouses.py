@@ -1,37 +1,48 @@
-"""Real warehouses for the tests and the benchmark: a PostgreSQL server, and Spark in local mode.
+"""Real warehouses. Each fixture is a callable that uploads a Polars frame and gives its table.
 
-The fixtures `postgres` and `spark` are callables that upload a Polars frame.
+PYTEST_DONT_REWRITE, since conftest.py imports this before it names it as a plugin.
 """
 
 import itertools
+import json
 import os
 import shutil
 import socket
-import subprocess
-import sys
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
 import pytest
+import servers
 
-POSTGRES_PROGRAMS = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None)
-POSTGRES_TYPES = {
-    pl.Boolean: "boolean",
-    pl.Int8: "smallint",
-    pl.Int16: "smallint",
-    pl.Int32: "integer",
-    pl.Int64: "bigint",
-    pl.Float32: "real",
-    pl.Float64: "double precision",
-    pl.String: "text",
-    pl.Date: "date",
+IN_CI = ("postgres", "clickhouse", "sqlite", "spark")
+OPT_IN = ("trino", "mysql", "spark_connect")
+
+_SPARK_SETTINGS = {
+    "spark.default.parallelism": "3",
+    "spark.sql.shuffle.partitions": "3",
+    # Keep even tiny tables in several partitions.
+    "spark.sql.execution.arrow.localRelationThreshold": "0",
+    "spark.sql.execution.arrow.maxRecordsPerBatch": "1000",
+    "spark.sql.adaptive.coalescePartitions.enabled": "false",
+    # Compiling each query costs more than running it on a few rows.
+    "spark.sql.codegen.wholeStage": "false",
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
 }
 
 
+class CannotStore(Exception):
+    """The warehouse has no such value or type, so a test of it has nothing to show there."""
+
+
+def each(*names):
+    """As parameters of a test."""
+    return [pytest.param(name, marks=getattr(pytest.mark, name)) for name in names]
+
+
 def _in_warehouse_types(frame):
-    """Neither warehouse has unsigned or categorical columns, or a column of no type."""
+    """Most have no unsigned or categorical columns, and none has a column of no type."""
     return frame.cast(
         {
             pl.selectors.by_dtype(pl.UInt8, pl.UInt16, pl.UInt32): pl.Int64,
@@ -42,41 +53,99 @@ def _in_warehouse_types(frame):
     )
 
 
-def _postgres_type(dtype):
-    if dtype == pl.Decimal:
-        return f"numeric({dtype.precision}, {dtype.scale})"
-    if dtype == pl.Datetime:
-        return "timestamptz" if dtype.time_zone else "timestamp"
-    return POSTGRES_TYPES[dtype.base_type()]
+def _require_all(frame, holds, lacking):
+    floats = frame.select(pl.selectors.float())
+    if not all(holds(column).all() for column in floats):
+        raise CannotStore(lacking)
 
 
-class Postgres:
-    user, password, database = "analyst", "correct-horse-7", "postgres"
+def _arrow(frame):
+    return frame.to_arrow(compat_level=pl.CompatLevel.oldest())
 
-    def __init__(self, port):
-        import ibis
 
-        self.port = port
-        self.url = f"postgres://{self.user}:{self.password}@127.0.0.1:{port}/{self.database}"
-        self.backend = ibis.connect(self.url)
+class Database:
+    """Stores columns under plain names, since drivers stumble on odd ones when they insert."""
+
+    def __init__(self, backend, url=None):
+        self.backend, self.url = backend, url
         self._names = (f"uploaded_{number}" for number in itertools.count())
 
     def __call__(self, frame, name=None):
-        from psycopg import sql
+        import ibis
 
-        frame, name = _in_warehouse_types(frame), name or next(self._names)
-        table = sql.Identifier(name)
-        columns = sql.SQL(", ").join(
-            sql.SQL("{} {}").format(sql.Identifier(column), sql.SQL(_postgres_type(dtype)))
-            for column, dtype in frame.schema.items()
-        )
+        plain = {
+            column: column if column.isidentifier() and column.isascii() else f"odd_{position}"
+            for position, column in enumerate(frame.columns)
+        }
+        rows, name = _in_warehouse_types(frame).rename(plain), name or next(self._names)
+        self.store(name, rows, ibis.Schema.from_pyarrow(_arrow(rows).schema))
+        table = self.backend.table(name)
+        return table if rows.columns == frame.columns else table.rename(plain)
+
+    def insert(self, name, rows, marker):
+        markers = ", ".join([marker] * rows.width)
         with self.backend.begin() as cursor:
-            cursor.execute(sql.SQL("CREATE TABLE {} ({})").format(table, columns))
-            with cursor.copy(sql.SQL("COPY {} FROM STDIN (FORMAT csv)").format(table)) as copy:
-                for chunk in frame.iter_slices(100_000):
+            cursor.executemany(f"INSERT INTO {name} VALUES ({markers})", rows.rows())
+
+
+class Postgres(Database):
+    def __init__(self, port):
+        import ibis
+
+        url = f"postgres://{servers.USER}:{servers.PASSWORD}@127.0.0.1:{port}/postgres"
+        super().__init__(ibis.connect(url), url)
+        self.port = port
+
+    def store(self, name, rows, schema):
+        self.backend.create_table(name, schema=schema)
+        with self.backend.begin() as cursor:
+            with cursor.copy(f"COPY {name} FROM STDIN (FORMAT csv)") as copy:
+                for chunk in rows.iter_slices(100_000):
                     copy.write(chunk.write_csv(include_header=False))
-            cursor.execute(sql.SQL("ANALYZE {}").format(table))
-        return self.backend.table(name)
+            cursor.execute(f"ANALYZE {name}")
+
+
+class ClickHouse(Database):
+    def store(self, name, rows, schema):
+        with tempfile.TemporaryDirectory() as folder:
+            rows.write_parquet(path := Path(folder, "rows.parquet"))
+            self.backend.create_table(name, schema=schema, engine="Memory")
+            self.backend.con.command(f"INSERT INTO {name} SELECT * FROM file('{path}')")
+
+
+class SQLite(Database):
+    def store(self, name, rows, schema):
+        _require_all(rows, pl.Series.is_not_nan, "SQLite stores NaN as null")
+        if rows.select(pl.selectors.decimal() | pl.selectors.by_dtype(pl.Float32)).width:
+            raise CannotStore("SQLite's only fractions are Float64")
+        self.backend.create_table(name, schema=schema)
+        self.insert(name, rows.cast({pl.selectors.temporal(): pl.String}), "?")
+
+
+class MySQL(Database):
+    def store(self, name, rows, schema):
+        _require_all(rows, pl.Series.is_finite, "MySQL has no NaN or infinity")
+        self.backend.create_table(name, schema=schema)
+        self.insert(name, rows, "%s")
+
+
+class Trino(Database):
+    def store(self, name, rows, schema):
+        self.backend.create_table(name, schema=schema)
+        types = map(self.backend.compiler.type_mapper.to_string, schema.types)
+        cells = ", ".join(f"CAST(row[{n}] AS {kind})" for n, kind in enumerate(types, start=1))
+        # One JSON text, since Trino takes seconds to plan a long VALUES list.
+        for chunk in rows.iter_slices(50_000):
+            listed = json.dumps([[_as_text(value) for value in row] for row in chunk.rows()])
+            array = "CAST(JSON '{}' AS ARRAY(ARRAY(VARCHAR)))".format(listed.replace("'", "''"))
+            query = f"INSERT INTO {name} SELECT {cells} FROM UNNEST({array}) AS listed(row)"
+            self.backend.raw_sql(query).fetchall()
+
+
+def _as_text(value):
+    if isinstance(value, float):
+        return json.dumps(value)  # which spells NaN and Infinity as Trino does
+    return None if value is None else str(value)
 
 
 class Spark:
@@ -84,84 +153,105 @@ class Spark:
         self.session = session
 
     def __call__(self, frame):
-        rows = _in_warehouse_types(frame).to_arrow(compat_level=pl.CompatLevel.oldest())
         names = [f"column_{position}" for position in range(frame.width)]
-        return self.session.createDataFrame(rows.rename_columns(names)).toDF(*frame.columns)
-
-
-def _free_port():
-    with socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
-        return listener.getsockname()[1]
+        rows = _arrow(_in_warehouse_types(frame)).rename_columns(names)
+        return self.session.createDataFrame(rows).toDF(*frame.columns)
 
 
 @contextmanager
-def postgres_server(settings=""):
-    owner = "postgres" if os.geteuid() == 0 else None  # the server refuses to run as root
-    with tempfile.TemporaryDirectory() as folder:
+def embedded_clickhouse():
+    import clickhouse_connect
+    import ibis
 
-        def run(program, *arguments):
-            command = [POSTGRES_PROGRAMS / program, "--pgdata=data", *arguments]
-            subprocess.run(command, cwd=folder, user=owner, check=True, stdout=subprocess.DEVNULL)
-
-        if owner:
-            shutil.chown(folder, owner)
-        Path(folder, "password").write_text(Postgres.password)
-        account = [f"--username={Postgres.user}", "--pwfile=password", "--auth=scram-sha-256"]
-        run("initdb", *account, "--encoding=UTF8", "--no-locale", "--no-sync")
-        port = _free_port()
-        options = f"-h 127.0.0.1 -p {port} -k '' -c fsync=off {settings}"
-        run("pg_ctl", "start", "--wait", "--log=log", f"--options={options}")
-        try:
-            yield Postgres(port)
-        finally:
-            run("pg_ctl", "stop", "--mode=immediate")
+    with clickhouse_connect.get_client(interface="chdb") as client:
+        yield ClickHouse(ibis.clickhouse.from_connection(client))
 
 
-@contextmanager
-def spark_session(master, settings):
-    from pyspark.sql import SparkSession
-
-    os.environ["PYSPARK_PYTHON"] = sys.executable
-    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-    with tempfile.TemporaryDirectory() as folder:
-        quiet = {
-            "spark.log.level": "ERROR",
-            "spark.ui.enabled": "false",
-            "spark.ui.showConsoleProgress": "false",
-            "spark.sql.warehouse.dir": folder,
-        }
-        with SparkSession.builder.master(master).config(map=quiet | settings).getOrCreate() as live:
-            yield live
+def _require(module, program=None):
+    pytest.importorskip(module, reason=f"needs {module}: see docs/warehouses.md")
+    if program and not shutil.which(program):
+        pytest.skip(f"needs the program {program}: see docs/warehouses.md")
 
 
 @pytest.fixture(scope="session")
 def postgres():
-    pytest.importorskip("ibis.backends.postgres", reason="needs the ibis extra and psycopg")
-    if POSTGRES_PROGRAMS is None:
-        pytest.skip("needs a PostgreSQL server: apt-get install postgresql")
-    with postgres_server() as server:
-        yield server
+    _require("ibis.backends.postgres", f"{servers.POSTGRES_PROGRAMS}/initdb")
+    with servers.postgres() as port:
+        yield Postgres(port)
+
+
+@pytest.fixture(scope="session")
+def clickhouse():
+    _require("ibis.backends.clickhouse")
+    _require("chdb")
+    with embedded_clickhouse() as database:
+        yield database
+
+
+@pytest.fixture(scope="session")
+def sqlite(tmp_path_factory):
+    _require("ibis.backends.sqlite")
+    import ibis
+
+    url = f"sqlite://{tmp_path_factory.mktemp('sqlite')}/scores.db"
+    yield SQLite(backend := ibis.connect(url), url)
+    backend.disconnect()
+
+
+@pytest.fixture(scope="session")
+def mysql():
+    _require("ibis.backends.mysql", "mysqld")
+    import ibis
+
+    with servers.mysql() as port:
+        url = f"mysql://{servers.USER}:{servers.PASSWORD}@127.0.0.1:{port}/scores"
+        yield MySQL(ibis.connect(url), url)
+
+
+@pytest.fixture(scope="session")
+def trino():
+    _require("ibis.backends.trino", "trino-server")
+    import ibis
+
+    with servers.trino() as port:
+        url = f"trino://{servers.USER}@127.0.0.1:{port}/memory/default"
+        yield Trino(ibis.connect(url), url)
 
 
 @pytest.fixture(scope="session")
 def spark():
-    pytest.importorskip("pyspark", reason="needs the spark extra")
-    if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
-        pytest.skip("needs Java: apt-get install default-jre-headless")
-    settings = {
-        "spark.default.parallelism": "3",
-        "spark.sql.shuffle.partitions": "3",
-        # Keep even tiny tables in several partitions.
-        "spark.sql.execution.arrow.localRelationThreshold": "0",
-        "spark.sql.execution.arrow.maxRecordsPerBatch": "1000",
-        "spark.sql.adaptive.coalescePartitions.enabled": "false",
-        # Compiling each query costs more than running it on a few rows.
-        "spark.sql.codegen.wholeStage": "false",
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
-    }
-    with spark_session("local[2]", settings) as session:
+    _require("pyspark", _java())
+    with servers.spark("local[2]", _SPARK_SETTINGS) as session:
         yield Spark(session)
+
+
+@pytest.fixture(scope="session")
+def spark_connect():
+    _require("pyspark.sql.connect.session", _java())
+    with servers.spark_connect(_SPARK_SETTINGS) as session:
+        yield Spark(session)
+
+
+def _java():
+    return f"{home}/bin/java" if (home := os.environ.get("JAVA_HOME")) else "java"
+
+
+@pytest.fixture
+def small_ranges(monkeypatch):
+    cut_into_ranges(monkeypatch)
+
+
+def cut_into_ranges(monkeypatch):
+    """As if the table were huge, on every warehouse."""
+    from scoreframe.engines.warehouse import native, ranges
+
+    def quantiles(self, frame, name, shares, original=native.Ibis.quantiles):
+        return original(self, frame, name, shares) or [0.25, 0.5, 0.6]  # if it has no such function
+
+    monkeypatch.setattr(native.Ibis, "quantiles", quantiles)
+    monkeypatch.setattr(ranges, "ROWS_PER_RANGE", 2)
+    monkeypatch.setattr(ranges, "MOST_RANGES", 4)
+    monkeypatch.setattr(ranges, "SERIAL_WINDOWS", set())
 
 
 @pytest.fixture

@@ -83,12 +83,22 @@ def _warehouse(url: str, table: str | None, query: str | None) -> Iterator[Any]:
         if table is None:
             yield backend.sql(query, schema=_postgres_schema(backend, query or ""))
         else:
-            schema, _, name = table.rpartition(".")
-            yield backend.table(name, **({"database": schema} if schema else {}))
+            yield _named_table(backend, table)
     except TableNotFound:
         raise errors.unknown_name("table", table or "", backend.list_tables()) from None
     finally:
         backend.disconnect()
+
+
+def _named_table(backend: Any, table: str) -> Any:
+    *place, name = table.split(".")
+    if backend.name == "trino" and len(place) < 2:  # Ibis ignores the URL's catalog and schema
+        place = [backend.current_catalog, *(place or [backend.current_database])]
+        if not all(place):
+            raise InputError("Trino needs --table catalog.schema.table, or those in the URL's path")
+    if not place:
+        return backend.table(name)
+    return backend.table(name, database=place[0] if len(place) == 1 else tuple(place))
 
 
 def _postgres_schema(backend: Any, query: str) -> dict[str, Any] | None:

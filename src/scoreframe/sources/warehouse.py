@@ -13,21 +13,19 @@ class WarehouseSource(Source):
     def __init__(self, table: Any, *, is_spark: bool) -> None:
         with needing_extra("spark" if is_spark else "ibis"):
             from scoreframe.engines.warehouse import native
-        self._table = table
-        self._native = native.Spark() if is_spark else native.Ibis()
+        self._native = native.Spark(table) if is_spark else native.Ibis(table)
 
     def columns(self) -> Sequence[str]:
-        return list(self._table.columns)
+        return list(self._native.source.columns)
 
     def schema(self) -> pl.Schema:
         aliases = {f"column_{n}": name for n, name in enumerate(self.columns())}
-        dtypes = self._native.schema(self._native.select(self._table, aliases).to_native()).dtypes()
+        dtypes = self._native.schema(self._native.select(aliases)).dtypes()
         return pl.Schema(zip(self.columns(), dtypes, strict=True))
 
     def select(self, wanted: Mapping[str, Wanted]) -> Selection:
         from scoreframe.engines.warehouse import WarehouseTable
 
         names = {alias: column.name for alias, column in wanted.items()}
-        frame = self._native.select(self._table, names)
-        dtypes = self._native.schema(frame.to_native())
-        return Selection(WarehouseTable(frame, self._native, dtypes), "warehouse", dtypes)
+        table = WarehouseTable.of(self._native, names)
+        return Selection(table, "warehouse", table.dtypes)

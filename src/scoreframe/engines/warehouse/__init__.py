@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import polars as pl
 
 from scoreframe.engines.warehouse.native import Native
@@ -22,6 +22,16 @@ class WarehouseTable:
     native: Native
     dtypes: Mapping[str, pl.DataType]
     lib = nw
+
+    @classmethod
+    def of(cls, native: Native, names: Mapping[str, str]) -> "WarehouseTable":
+        frame = native.select(names)
+        dtypes = native.schema(frame)
+        # ClickHouse groups by a float's bits. Adding zero turns -0.0 into 0.0.
+        floats = [name for name in names if name.startswith("key_") and dtypes[name].is_float()]
+        if floats:
+            frame = frame.with_columns(nw.col(*floats).cast(nw.Float64) + 0.0)
+        return cls(frame, native, dtypes)
 
     def hold(self, frame: Any) -> Any:
         return frame  # a cache would be left behind if the job were killed

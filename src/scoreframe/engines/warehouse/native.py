@@ -1,26 +1,38 @@
 """The few steps that Narwhals lacks, in each library's own terms."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import polars as pl
+import pyarrow as pa
 
-SERIAL_WINDOWS = {"postgres"}  # one process runs them, however they are partitioned
+_POSTGRES_SETTINGS = """
+    SET LOCAL parallel_tuple_cost = 0.01;  -- or the planner keeps a large sort in one process
+    SET LOCAL jit = off;                   -- compiling so many sums takes longer than it saves
+    SET LOCAL extra_float_digits = 3;      -- floats come back whole
+"""
 
 
+@dataclass(frozen=True, eq=False)
 class Spark:
-    def select(self, table: Any, names: Mapping[str, str]) -> Any:
+    source: Any
+    dialect = "spark"
+
+    def select(self, names: Mapping[str, str]) -> Any:
         """These columns, each under its alias. By position, since Spark parses a name."""
-        numbered = table.toDF(*(f"column_{n}" for n in range(len(table.columns))))
+        columns = self.source.columns
+        numbered = self.source.toDF(*(f"column_{n}" for n in range(len(columns))))
         return nw.from_native(numbered).select(
-            **{alias: f"column_{table.columns.index(name)}" for alias, name in names.items()}
+            **{alias: f"column_{columns.index(name)}" for alias, name in names.items()}
         )
 
-    def schema(self, table: Any) -> pl.Schema:
+    def schema(self, frame: Any) -> pl.Schema:
         from pyspark.sql.pandas.types import to_arrow_schema
 
-        return pl.Schema(to_arrow_schema(table.schema, timezone="UTC"))
+        return pl.Schema(to_arrow_schema(frame.to_native().schema, timezone="UTC"))
 
     def logarithms(self, frame: Any, names: Sequence[str]) -> Any:
         return frame.with_columns(nw.col(*names).log())
@@ -32,18 +44,25 @@ class Spark:
         return frame.to_native().toArrow()
 
 
+@dataclass(frozen=True, eq=False)
 class Ibis:
-    def select(self, table: Any, names: Mapping[str, str]) -> Any:
-        columns = {alias: table[name] for alias, name in names.items()}
+    source: Any
+
+    @cached_property
+    def dialect(self) -> str:
+        return str(self.source.get_backend().name)
+
+    def select(self, names: Mapping[str, str]) -> Any:
+        columns = {alias: self.source[name] for alias, name in names.items()}
         as_text = {
             alias: column.cast("string")
             for alias, column in columns.items()
             if column.type().is_uuid() or column.type().is_unknown()  # such as an enum
         }
-        return nw.from_native(table.select(**(columns | as_text)))
+        return nw.from_native(self.source.select(**(columns | as_text)))
 
-    def schema(self, table: Any) -> pl.Schema:
-        return pl.Schema(table.schema().to_pyarrow())
+    def schema(self, frame: Any) -> pl.Schema:
+        return pl.Schema(frame.to_native().schema().to_pyarrow())
 
     def logarithms(self, frame: Any, names: Sequence[str]) -> Any:
         # Narwhals names a base, which makes PostgreSQL compute in NUMERIC.
@@ -51,20 +70,50 @@ class Ibis:
         return nw.from_native(table.mutate(**{name: table[name].ln() for name in names}))
 
     def quantiles(self, frame: Any, name: str, shares: list[float]) -> list[float]:
-        """None from a backend that gains nothing from ranges, or has no such function."""
-        from ibis.expr.operations import ApproxQuantile
+        """None from a backend that has no such function."""
+        from ibis.expr.operations import ApproxMultiQuantile, ApproxQuantile
 
-        table = frame.to_native()
-        backend = table.get_backend()
-        if backend.name in SERIAL_WINDOWS or not backend.has_operation(ApproxQuantile):
+        table, has = frame.to_native(), self.source.get_backend().has_operation
+        if has(ApproxMultiQuantile):
+            edges = table.aggregate(edges=table[name].approx_quantile(shares))
+            return list(self.to_arrow(nw.from_native(edges))["edges"][0].as_py() or [])
+        if not has(ApproxQuantile):
             return []
-        # One by one, since Snowflake takes no list of them.
-        edges = {f"edge_{n}": table[name].approx_quantile(share) for n, share in enumerate(shares)}
-        found = self.to_arrow(nw.from_native(table.aggregate(**edges)))
-        return [column[0].as_py() for column in found.columns]
+        each = {f"edge_{n}": table[name].approx_quantile(share) for n, share in enumerate(shares)}
+        return [edge[0].as_py() for edge in self.to_arrow(nw.from_native(table.aggregate(**each)))]
 
     def to_arrow(self, frame: Any) -> Any:
-        return frame.to_native().to_pyarrow()
+        from scoreframe.engines.warehouse import portable
+
+        query = portable.rewritten(frame.to_native(), self.source, self.dialect)
+        if self.dialect == "postgres":
+            return _from_postgres(query)
+        if self.dialect in ("sqlite", "mysql"):
+            return _through_pandas(query)
+        return query.to_pyarrow(limit=None)
+
+
+def _through_pandas(query: Any) -> Any:
+    """Ibis reads these with pandas, which turns decimals, and integers beside a null, to floats."""
+    schema = query.schema()
+    exact = [
+        name for name, dtype in schema.items() if dtype.is_numeric() and not dtype.is_floating()
+    ]
+    found = query.cast(dict.fromkeys(exact, "string")).to_pyarrow(limit=None)
+    return found.cast(schema.to_pyarrow())
+
+
+def _from_postgres(query: Any) -> Any:
+    """Ibis reads through a cursor, for which PostgreSQL never plans more than one process."""
+    from ibis.expr.operations import InMemoryTable, ScalarUDF
+
+    if query.op().find((InMemoryTable, ScalarUDF)):  # which Ibis must send first
+        return query.to_pyarrow(limit=None)
+    backend, schema = query.get_backend(), query.schema()
+    with backend.con.transaction(force_rollback=True):  # which undoes the settings
+        backend.con.execute(_POSTGRES_SETTINGS)
+        rows = backend.con.execute(backend.compile(query, limit=None)).fetchall()
+    return pa.Table.from_struct_array(pa.array(rows, schema.as_struct().to_pyarrow()))
 
 
 Native = Spark | Ibis

@@ -5,16 +5,15 @@ to know of the others arrives as one more row at its head, so there is no join, 
 null keys.
 """
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import polars as pl
 
-from scoreframe.compute.table import aggregate
+from scoreframe.engines.warehouse import ranges
 from scoreframe.errors import InputError
 from scoreframe.expr import rules
 from scoreframe.expr.rules import Column
@@ -22,8 +21,13 @@ from scoreframe.expr.rules import Column
 if TYPE_CHECKING:
     from scoreframe.engines.warehouse import WarehouseTable
 
-ROWS_PER_RANGE = 1_000_000
-_MOST_RANGES = 256
+_FILLERS: Mapping[Any, Any] = {
+    pl.Null: 0,
+    pl.String: "",
+    pl.Boolean: False,
+    pl.Date: date(2000, 1, 1),
+    pl.Datetime: datetime(2000, 1, 1),
+}
 
 
 @dataclass(frozen=True)
@@ -43,8 +47,8 @@ class RangedSweep:
             score = score.cast(nw.Float64) + 0.0  # which turns -0.0 into 0.0
         rows = rows.with_columns(score=score)
         runs = _runs(rows, keys, column.dtype)
-        if edges := _edges(table, rows, keys):
-            runs = runs.with_columns(range=_range(nw.col("score").cast(nw.Float64), edges))
+        if edges := ranges.edges(table, rows, keys):
+            runs = runs.with_columns(range=ranges.position(nw.col("score").cast(nw.Float64), edges))
         return cls(table, runs, keys, score, bool(edges))
 
     def accumulate(self, runs: Any, terms: Mapping[str, Any]) -> Any:
@@ -62,6 +66,18 @@ class RangedSweep:
         runs = runs.with_columns(total.alias(f"{name}_total") for name, total in totals.items())
         return _without_heads(runs) if self.is_split else runs
 
+    def below(self, runs: Any, terms: Mapping[str, Any]) -> Any:
+        runs, window = runs.with_columns(**terms), self.keys
+        if self.is_split:
+            later = {name: f"{name}_later" for name in terms}
+            heads = self._sums_around(runs, list(terms)).select(*self._range_keys, **later)
+            runs, window = _with_heads(runs, heads), self._range_keys
+        # From the lowest score up. A head has none, and comes first.
+        lower = nw.col(*terms).shift(1).over(*window, order_by="score").fill_null(0.0)
+        summed = nw.col(*terms).cum_sum().over(*window, order_by="score")
+        runs = runs.with_columns(lower).with_columns(summed)
+        return _without_heads(runs) if self.is_split else runs
+
     def with_highest(self, runs: Any, name: str, term: Any) -> Any:
         runs, highest = runs.with_columns(term.alias(name)), nw.col(name).max()
         if not self.is_split:
@@ -73,9 +89,8 @@ class RangedSweep:
 
     def spread(self, runs: Any, names: Mapping[str, str], rows: Any) -> Any:
         on = {}
-        for key in self.keys:  # a null-safe comparison would keep PostgreSQL from hashing
-            on[f"{key}_is_null"] = nw.col(key).is_null()
-            on[f"{key}_filled"] = nw.col(key).fill_null(_any_value(self.table.dtypes[key]))
+        for key in self.keys:
+            on[f"{key}_kind"], on[f"{key}_filled"] = _joinable(nw.col(key), self.table.dtypes[key])
         terms = runs.select("score", **on, **{new: old for old, new in names.items()})
         return rows.with_columns(score=self.score, **on).join(terms, on=["score", *on])
 
@@ -89,61 +104,47 @@ class RangedSweep:
     def _sums_around(self, runs: Any, names: Sequence[str]) -> Any:
         """For each range, the sums of those above it, and as `<name>_later` of those below."""
 
-        def over(values: Any) -> Any:
-            return values.over(*self.keys, order_by="range")
+        def over(values: Any, order: str) -> Any:
+            return values.over(*self.keys, order_by=order)
 
         later = [f"{name}_later" for name in names]
         return (
             runs.group_by(self._range_keys)
             .agg(nw.col(*names).sum())
+            .with_columns(upward=nw.col("range") * -1)  # few databases take a negative shift
             .with_columns(
-                over(nw.col(*names).shift(1)).fill_null(0.0),
-                over(nw.col(*names).shift(-1)).fill_null(0.0).name.suffix("_later"),
+                over(nw.col(*names).shift(1), "range").fill_null(0.0),
+                over(nw.col(*names).shift(1), "upward").fill_null(0.0).name.suffix("_later"),
             )
             .with_columns(
-                over(nw.col(*names).cum_sum()), over(nw.col(*later).cum_sum(reverse=True))
+                over(nw.col(*names).cum_sum(), "range"), over(nw.col(*later).cum_sum(), "upward")
             )
+            .drop("upward")
         )
 
 
 def _runs(rows: Any, keys: Sequence[str], dtype: pl.DataType) -> Any:
-    flag = nw.col("is_positive").cast(nw.Float64)
-    weight = nw.col("weight") if "weight" in rows.columns else flag.clip(1.0, 1.0)
-    sides = {"positive": flag * weight, "negative": (1 - flag) * weight}
-    score = nw.col("score")
-    return (
-        rows.group_by(*keys, "score")
-        .agg(
-            n=nw.len().cast(nw.Float64),
+    flag, score, n = nw.col("is_positive"), nw.col("score"), nw.len().cast(nw.Float64)
+    tied = rows.group_by(*keys, "score")
+    if "weight" in rows.columns:
+        weight = nw.col("weight")
+        sides = {"positive": flag * weight, "negative": (1 - flag) * weight}
+        runs = tied.agg(
+            n=n,
             lightest=weight.min(),
             **{side: part.sum() for side, part in sides.items()},
             **{f"{side}_squares": (part * weight).sum() for side, part in sides.items()},
         )
-        .with_columns(threshold=score if dtype in rules.WIDE_INTEGERS else score.cast(nw.Float64))
-    )
-
-
-def _edges(table: "WarehouseTable", rows: Any, keys: Sequence[str]) -> list[float]:
-    """Where to cut, from the highest score down. It balances the work, and changes no result."""
-    sizes = aggregate(rows, keys, {"size": nw.len()})  # type: ignore[dict-item]
-    size: Any = nw.col("size")
-    largest, total = table.fetch(sizes.select(largest=size.max(), total=size.sum())).row(0)
-    if (largest or 0) <= ROWS_PER_RANGE:
-        return []
-    ranges = min(math.ceil(total / ROWS_PER_RANGE), _MOST_RANGES)
-    scores = rows.select(nw.col("score").cast(nw.Float64))
-    found = table.native.quantiles(scores, "score", [n / ranges for n in range(1, ranges)])
-    return sorted(filter(math.isfinite, set(found)), reverse=True)
-
-
-def _range(score: Any, edges: Sequence[float], first: int = 0) -> Any:
-    """How many of the edges lie above the score, by binary search."""
-    if not edges:
-        return nw.lit(first, nw.Int32)
-    middle = len(edges) // 2
-    above = _range(score, edges[:middle], first)
-    below = _range(score, edges[middle + 1 :], first + middle + 1)
-    return nw.when(score >= edges[middle]).then(above).otherwise(below)
+    else:
+        positive, negative = nw.col("positive"), nw.col("n") - nw.col("positive")
+        runs = tied.agg(n=n, positive=flag.sum().cast(nw.Float64)).with_columns(
+            negative=negative,
+            lightest=nw.lit(1.0),
+            positive_squares=positive,
+            negative_squares=negative,
+        )
+    threshold = score if dtype in rules.WIDE_INTEGERS else score.cast(nw.Float64)
+    return runs.with_columns(threshold=threshold)
 
 
 def _with_heads(runs: Any, heads: Any) -> Any:
@@ -159,15 +160,15 @@ def _over(aggregated: Any, window: Sequence[str]) -> Any:
     return aggregated.over(*window) if window else aggregated
 
 
-def _any_value(dtype: pl.DataType) -> Any:
-    values = {
-        pl.String: "",
-        pl.Boolean: False,
-        pl.Date: date.min,
-        pl.Datetime: datetime(2000, 1, 1),
-    }
-    if dtype.is_numeric() or dtype == pl.Null:
-        return 0
-    if dtype.base_type() not in values:
+def _joinable(key: Any, dtype: pl.DataType) -> tuple[Any, Any]:
+    """Two columns that are equal where keys are, null and NaN among them.
+
+    A null-safe comparison would keep PostgreSQL from hashing.
+    """
+    if dtype.is_float():
+        kind = nw.when(key.is_null()).then(1).otherwise(nw.when(key.is_nan()).then(2).otherwise(0))
+        return kind, nw.when(kind == 0).then(key).otherwise(0.0)
+    filler = 0 if dtype.is_numeric() else _FILLERS.get(dtype.base_type())
+    if filler is None:
         raise InputError(f"a warehouse cannot pair rows by a key of type {dtype}; cast it to text")
-    return values[dtype.base_type()]
+    return key.is_null(), key.fill_null(filler)
