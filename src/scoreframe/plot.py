@@ -7,15 +7,19 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from scoreframe.display.charts import calibration as _calibration
+from scoreframe.display.charts import comparison as _comparison
 from scoreframe.display.charts import confusion as _confusion
-from scoreframe.display.charts import curves, intervals
+from scoreframe.display.charts import curves
+from scoreframe.display.charts import segments as _segments
 from scoreframe.display.charts.common import Spec
+from scoreframe.display.charts.intervals import Layout
 from scoreframe.errors import needing_extra
 
 if TYPE_CHECKING:
     from altair import FacetChart, LayerChart
 
-__all__ = ["calibration", "comparison", "confusion", "pr", "roc", "segments"]
+__all__ = ["calibration", "comparison", "confusion", "gains", "pr", "roc", "segments"]
 
 
 def roc(result: pl.DataFrame) -> "LayerChart | FacetChart":
@@ -28,9 +32,14 @@ def pr(result: pl.DataFrame) -> "LayerChart | FacetChart":
     return _chart(curves.pr(result))
 
 
+def gains(result: pl.DataFrame) -> "LayerChart | FacetChart":
+    """The result of `gains_curve`: recall by the share selected, over the diagonal of chance."""
+    return _chart(curves.gains(result))
+
+
 def calibration(result: pl.DataFrame) -> "LayerChart | FacetChart":
-    """The result of `calibration_curve`, over the diagonal of perfect calibration."""
-    return _chart(curves.calibration(result))
+    """The result of `calibration_curve`, with each bin's size and, if it has one, its interval."""
+    return _chart(_calibration.calibration(result))
 
 
 def confusion(result: pl.DataFrame) -> "LayerChart | FacetChart":
@@ -40,12 +49,12 @@ def confusion(result: pl.DataFrame) -> "LayerChart | FacetChart":
 
 def segments(result: pl.DataFrame, metric: str | None = None) -> "LayerChart | FacetChart":
     """One metric of `evaluate` with its intervals, weakest segment first. By default, ROC AUC."""
-    return _chart(intervals.segments(result, metric))
+    return _chart(_segments.segments(result, metric, Layout()))
 
 
 def comparison(result: pl.DataFrame) -> "LayerChart | FacetChart":
-    """The differences of `compare` with their intervals and verdicts, worst segment first."""
-    return _chart(intervals.comparison(result))
+    """The differences of `compare` or `compare_segments` with their verdicts, worst first."""
+    return _chart(_comparison.comparison(result, Layout()))
 
 
 def _chart(spec: Spec) -> "LayerChart | FacetChart":

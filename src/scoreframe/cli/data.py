@@ -42,11 +42,6 @@ def reading(data: Data, output: Path | None) -> Iterator[Any]:
             yield files
 
 
-def opened(data: Data, _table: object, _query: object, output: Path | None) -> Any:
-    """`reading`, for a command that still declares `--table` and `--query` itself."""
-    return reading(data, output)
-
-
 def _is_database(data: Data) -> bool:
     is_server = database.is_url(data.location) and not remote.is_url(data.location)
     is_file = (

@@ -1,29 +1,22 @@
 """Values and segments as text, the same in terminals, charts and reports."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import Any
 
 import polars as pl
 
-from scoreframe.metrics import catalog
-
 UNDEFINED = "-"
 WHOLE_TABLE = "Whole table"
 # Control codes, and the marks that reverse the direction of the text after them.
 UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_TITLES = {"roc_auc": "ROC AUC", "mcc": "MCC", "npv": "NPV", "fpr": "FPR", "fnr": "FNR", "ks": "KS"}
 
 
 def printable(text: str) -> str:
     return UNPRINTABLE.sub(lambda code: code[0].encode("unicode_escape").decode(), text)
-
-
-def metric_title(metric: str) -> str:
-    if metric in catalog.COUNTS:
-        return metric.upper()
-    return _TITLES.get(metric, metric.replace("_", " ").capitalize())
 
 
 def number(value: float | None, decimals: int = 4, sign: str = "") -> str:
@@ -35,6 +28,52 @@ def number(value: float | None, decimals: int = 4, sign: str = "") -> str:
     if 0 < abs(value) < 10**-decimals:
         return f"{value:{sign}.1e}"
     return f"{value:{sign},.{decimals}f}"
+
+
+def figure(value: float | None, decimals: int, sign: str = "") -> str:
+    """As `number`, but a value just too small for the decimals gets more, not an exponent."""
+    if value and 10 ** -(decimals + 3) <= abs(value) < 10**-decimals:
+        decimals = -math.floor(math.log10(abs(value)))
+    return number(value, decimals, sign)
+
+
+def decimals_for(values: Iterable[float | None]) -> int:
+    """Enough to show how far these are from 0, from 1 and, within reason, from each other."""
+    sizes = {abs(value) for value in values if value and math.isfinite(value)}
+    near_zero = (2 - math.floor(math.log10(size)) for size in sizes)
+    near_one = (1 - math.floor(math.log10(1 - size)) for size in sizes if size < 1)
+    fewest = min(max([3, *near_zero, *near_one]), 8)
+    apart = (n for n in (fewest, fewest + 1) if len({round(x, n) for x in sizes}) == len(sizes))
+    return next(apart, fewest)
+
+
+def interval(low: float | None, high: float | None, decimals: int, sign: str = "") -> str:
+    if low is None or high is None:
+        return ""
+    between = " to " if sign or low < 0 else "\N{EN DASH}"
+    return between.join(figure(end, decimals, sign) for end in (low, high))
+
+
+def shortened(names: Iterable[str], most: int) -> dict[str, str]:
+    """A label of about `most` characters for each name. No two are the same."""
+    alike: dict[str, list[str]] = {}
+    for name in dict.fromkeys(names):
+        ends = f"{name[: most // 2]}…{name[-((most - 1) // 2) :]}"
+        alike.setdefault(ends if len(name) > most else name, []).append(name)
+    labels, seen = {}, Counter[str]()
+    for shared, group in alike.items():
+        differing = _shared_start(min(group), max(group))
+        start = max(differing - most // 4, most // 3)
+        for name in group:
+            middle = f"{name[: most // 3]}…{name[start : start + most // 2]}…"
+            label = middle if len(group) > 1 else shared
+            seen[label] += 1
+            labels[name] = label if seen[label] == 1 else f"{label} ({seen[label]})"
+    return labels
+
+
+def _shared_start(one: str, other: str) -> int:
+    return next((n for n, letter in enumerate(one) if other[n : n + 1] != letter), len(one))
 
 
 def key(value: Any) -> str:

@@ -12,6 +12,7 @@ from scoreframe.errors import InputError
 Spec = dict[str, Any]
 
 MOST_PANELS = 12
+_LONGEST_NAME = 40  # characters in a legend or over a panel
 GUIDE = {"color": "#8a8f98", "strokeDash": [4, 4], "strokeWidth": 1}
 # Okabe and Ito's colours, without their faint yellow. Further models differ by dash or shape.
 _COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000"]
@@ -19,7 +20,8 @@ _STYLES: dict[str, list[Any]] = {
     "strokeDash": [[1, 0], [6, 3], [2, 2], [8, 3, 2, 3]],
     "shape": ["circle", "square", "triangle-up", "diamond"],
 }
-_TEXT = {"labelFontSize": 12, "titleFontSize": 12, "labelLimit": 260, "titleFontWeight": "normal"}
+# Names are shortened here, since Vega would cut off the ends that tell them apart.
+_TEXT = {"labelFontSize": 12, "titleFontSize": 12, "labelLimit": 0, "titleFontWeight": "normal"}
 _CONFIG = {
     "view": {"stroke": None},
     "axis": {**_TEXT, "gridColor": "#eceef1", "domainColor": "#c4c8cf", "tickColor": "#c4c8cf"},
@@ -41,10 +43,18 @@ def rows_of(result: pl.DataFrame, function: str, columns: Sequence[str]) -> pl.D
     naming = pl.selectors.by_name(*keys, "model", "grouped_by", require_all=False)
     starts = result.select(pl.struct(naming).rle_id()).to_series()
     firsts = result.filter(starts.is_first_distinct())
-    models = pl.Series("model", [text.key(model) for model in firsts["model"]], pl.String)
+    models = model_labels(firsts["model"])
     return result.select(columns).with_columns(
         text.segment_names(firsts, keys)[starts], models[starts]
     )
+
+
+def model_labels(models: pl.Series) -> pl.Series:
+    return labels(pl.Series("model", [text.key(model) for model in models], pl.String))
+
+
+def labels(names: pl.Series, most: int = _LONGEST_NAME) -> pl.Series:
+    return names.replace(text.shortened(names.unique(maintain_order=True), most))
 
 
 def distinct(rows: pl.DataFrame, column: str) -> list[Any]:
@@ -64,10 +74,11 @@ def field(name: str, kind: str = "quantitative", **more: Any) -> Spec:
     return {"field": name, "type": kind, **more}
 
 
-def tooltip(labels: Sequence[str], numbers: Sequence[str]) -> list[Spec]:
+def tooltip(names: Sequence[str], numbers: Sequence[str]) -> list[Spec]:
+    formats = {"n": ",d", "count": ",.2~f", "threshold": ""}
     return [
-        *(field(name, "nominal") for name in labels),
-        *(field(name, format=".4~f") for name in numbers),
+        *(field(name, "nominal") for name in names),
+        *(field(name, format=formats.get(name, ".4~r")) for name in numbers),
     ]
 
 
@@ -80,13 +91,21 @@ def guide(**ends: float) -> Spec:
     }
 
 
+def dots(**encoding: Any) -> Spec:
+    """Points that screen readers and the report read out, from the column `description`."""
+    return {
+        "mark": {"type": "point", "filled": True, "size": 55, "opacity": 1, "aria": True},
+        "encoding": {**encoding, "description": field("description", "nominal")},
+    }
+
+
 def by_model(models: Sequence[str], style: str) -> Spec:
     """Encodings that tell models apart."""
     ranges = {"color": list(islice(cycle(_COLOURS), len(models)))}
     if len(models) > len(_COLOURS):
         styles = _STYLES[style]
         ranges[style] = [styles[n // len(_COLOURS) % len(styles)] for n in range(len(models))]
-    legend = {"orient": "bottom", "columns": 3}
+    legend = {"orient": "bottom", "columns": 3 if sum(map(len, models[:3])) < 36 else 1}
     return {
         channel: field(
             "model", "nominal", title=None, legend=legend, scale={"domain": models, "range": values}
@@ -104,8 +123,8 @@ def chart(
         notes = [*notes, "Nothing to draw: no value is defined"]
     elif panel and rows[panel].n_unique() > 1:
         # By position, since Vega-Lite would write a list of names into an expression.
-        rows = rows.with_row_index("panel_order")
-        panels = field(panel, "nominal", title=None, sort={"field": "panel_order", "op": "min"})
+        rows = rows.with_row_index("panel_order").with_columns(heading=labels(rows[panel]))
+        panels = field("heading", "nominal", title=None, sort={"field": "panel_order", "op": "min"})
         view = {"facet": panels, "columns": 3, "spec": view}
     return {
         **view,

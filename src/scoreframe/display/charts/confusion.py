@@ -24,7 +24,8 @@ def confusion(result: pl.DataFrame) -> Spec:
     largest, more_notes = common.first(by_size, "actual", _MOST_CLASSES, "The largest {} classes")
     shown = common.distinct(largest, "actual")
     rows = rows.filter(pl.col(side).is_in(shown) for side in _SIDES)
-    rows = rows.with_columns(pl.col(_SIDES).replace(shown, list(map(text.key, shown))))
+    names = common.labels(pl.Series(map(text.key, shown), dtype=pl.String))
+    rows = rows.with_columns(pl.col(_SIDES).replace(shown, names))
     classes = common.distinct(rows, "actual")
 
     has_counts = len(classes) <= _MOST_CLASSES_WITH_COUNTS
@@ -43,6 +44,8 @@ def confusion(result: pl.DataFrame) -> Spec:
         view["encoding"]["x"]["axis"] = {"labelAngle": 0}  # type: ignore[index]
     models = common.distinct(rows, "model")
     title = f"Confusion matrix of {models[0]}" if len(models) == 1 else "Confusion matrix"
+    if result["count"].dtype.is_float():
+        notes.append("Weighted counts: sums of weights, not rows")
     return common.chart(rows, view, title, notes + more_notes, "panel")
 
 

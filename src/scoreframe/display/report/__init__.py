@@ -6,20 +6,23 @@ from typing import Any
 
 from scoreframe.display import saving
 from scoreframe.display.report.results import gather
+from scoreframe.display.report.roles import settled
 from scoreframe.errors import needing_extra
-from scoreframe.tables.arguments import Engine, Models, Names, WeightKind
+from scoreframe.tables.arguments import Engine, Names, WeightKind
+from scoreframe.tables.naming import Column, Columns
 
 
 def html_report(
     data: Any,
-    label: str,
-    scores: Models,
+    label: Column,
+    scores: Columns,
     path: str | os.PathLike[str],
     *,
-    by: Names = (),
-    weight: str | None = None,
-    baseline: str | None = None,
+    by: Columns = (),
+    weight: Column | None = None,
+    baseline: Column | None = None,
     metrics: Names | None = None,
+    features: Columns | None = None,
     threshold: float | None = 0.5,
     positive: Any = None,
     confidence: float = 0.95,
@@ -31,23 +34,19 @@ def html_report(
 ) -> Path:
     """Write a report on these models to `path`, and return it. It needs the `plot` extra.
 
-    It has the overall metrics with intervals, the weakest segments, the curves and a table of all
-    segments. With `baseline`, it also shows where each of the other models is worse than that one.
+    It has the overall metrics with intervals, the weakest segments, the curves with a control for
+    the threshold, and a table of all segments. With `baseline`, it opens with a verdict on each of
+    the other models. With `features`, it adds the weak slices that `find_slices` finds among them.
     """
     with needing_extra("plot"):
-        from scoreframe.display.report import page
+        from scoreframe.display.report import page, slices
 
     path = Path(path).expanduser()
     saving.require_writable(path, data)
     results = gather(
-        data,
-        label,
-        scores,
-        baseline,
-        by,
+        settled(data, label, scores, baseline, by, weight, features),
         metrics,
         reading={
-            "weight": weight,
             "positive": positive,
             "engine": engine,
             "memory_limit": memory_limit,
@@ -59,6 +58,7 @@ def html_report(
             "min_class_size": min_class_size,
         },
     )
+    found = slices.search(results)
     with saving.atomically(path) as draft:
-        draft.write_text(page.render(results, title), encoding="utf-8")
+        draft.write_text(page.render(results, found, title), encoding="utf-8")
     return path

@@ -1,84 +1,140 @@
 """Compute what a report shows, with the table functions."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from operator import add
 from typing import Any
 
 import polars as pl
 
+from scoreframe.display import text
+from scoreframe.display.report import thresholds
+from scoreframe.display.report.roles import Roles, only
 from scoreframe.errors import InputError
 from scoreframe.metrics import catalog
-from scoreframe.sources import open_source
-from scoreframe.tables import arguments, curves, inputs
-from scoreframe.tables.arguments import Models, Names
+from scoreframe.tables import arguments, curves
+from scoreframe.tables.arguments import Names
 from scoreframe.tables.comparison import compare
 from scoreframe.tables.metrics import evaluate
 
+WHOLE = pl.col("grouped_by") == ""
 _CURVE_POINTS = 400
 
 
 @dataclass(frozen=True)
 class Results:
-    label: str
-    keys: tuple[str, ...]
-    baseline: str | None
+    """In its tables, one column `segment` of names takes the place of the keys."""
+
+    roles: Roles
+    keys: pl.DataFrame  # of each row of `metrics`
     settings: Mapping[str, Any]
     rates: list[str]  # the metrics, apart from the four counts
     metrics: pl.DataFrame  # of the segments and the whole table
-    comparison: pl.DataFrame | None
+    comparison: pl.DataFrame | None  # None also where no metric has a test
     curves: Mapping[str, pl.DataFrame]  # of the whole table
+
+    @cached_property
+    def whole(self) -> pl.DataFrame:
+        return self.metrics.filter(WHOLE)
+
+    @cached_property
+    def parts(self) -> pl.DataFrame:
+        return self.metrics.filter(~WHOLE)
+
+    @property
+    def segment_count(self) -> int:
+        return self.parts.height // self.whole.height
+
+    @property
+    def baseline(self) -> str | None:
+        return min(self.roles.baseline, default=None)
+
+    @property
+    def candidates(self) -> list[str]:
+        return list(self.roles.candidates)
+
+    @cached_property
+    def decimals(self) -> dict[str, int]:
+        return {rate: text.decimals_for(self.whole[rate]) for rate in self.rates}
+
+
+def leading_metric(metrics: Sequence[str]) -> str:
+    return catalog.main_metric([name for name in metrics if catalog.find(name).better] or metrics)
 
 
 def gather(
-    data: Any,
-    label: str,
-    scores: Models,
-    baseline: str | None,
-    by: Names,
-    metrics: Names | None,
-    reading: Mapping[str, Any],
-    measuring: Mapping[str, Any],
+    roles: Roles, metrics: Names | None, reading: Mapping[str, Any], measuring: Mapping[str, Any]
 ) -> Results:
     """`reading` are the arguments of every table function, `measuring` those of the metrics."""
-    keys = arguments.names("by", by)
-    if "model" in keys:
-        raise InputError("a report takes each model as a column, not as a key; pivot the data")
-    taken = [arguments.one_name("label", label), *keys, *filter(None, [reading["weight"]])]
-    listed = () if isinstance(scores, pl.Expr) else arguments.names("the scores", scores)
-    source = open_source(data, [*taken, *listed])
-    if isinstance(scores, pl.Expr):
-        listed = inputs.selected(source, scores, taken)
-    candidates = [name for name in listed if name != baseline]
-    models = [*arguments.names("baseline", baseline), *candidates]
+    keys, reading = list(roles.keys), {**reading, "weight": only(roles.weight)}
     if metrics is not None:
         metrics = list(dict.fromkeys([*catalog.COUNTS, *arguments.metrics(metrics)]))
 
-    options = {"by": keys, "totals": "overall", **reading, **measuring}
-    measured = evaluate(source, label, models, metrics=metrics, **options)
-    outputs = measured.columns[len(keys) :]
-    rates = [name for name in outputs if name in catalog.METRICS and name not in catalog.COUNTS]
+    options = {"by": list(roles.keys.values()), "totals": "overall", **reading, **measuring}
+    measured = evaluate(*roles.arguments, metrics=metrics, **options)
+    rates = [name for name in metrics or measured.columns[len(keys) :] if _is_rate(name)]
     if not rates:
         raise InputError("a report needs a metric besides the four counts, such as 'f1'")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # `evaluate` has given them
         comparison = None
-        if baseline is not None:
-            paired = [name for name in rates if name in catalog.PAIRED]
-            tested = [catalog.main_metric(paired or rates)]
-            comparison = compare(source, label, baseline, candidates, metrics=tested, **options)
+        paired = [name for name in rates if catalog.find(name).name in catalog.PAIRED]
+        if roles.baseline and paired:
+            source, label, [baseline, *candidates] = roles.arguments
+            compared = compare(source, label, baseline, candidates, metrics=paired, **options)
+            comparison = _named(compared, keys)
         drawn = {}
         if measuring["threshold"] is not None:
-            drawn["roc"] = curves.roc_curve(
-                source, label, models, max_points=_CURVE_POINTS, **reading
+            drawn = _ranked_curves(roles, reading)
+        if any(catalog.find(name).kind == "probability" for name in rates):
+            bins = _calibration_bins(measured.filter(WHOLE))
+            drawn["calibration"] = curves.calibration_curve(
+                *roles.arguments, bins=bins, strategy="quantile", **reading
             )
-            drawn["pr"] = curves.pr_curve(
-                source, label, models, max_points=_CURVE_POINTS, **reading
-            )
-        if set(rates) & set(catalog.of_kind("probability")):
-            drawn["calibration"] = curves.calibration_curve(source, label, models, **reading)
     if measured["n"].sum() and any(later.is_empty() for later in drawn.values()):
         raise InputError("a report reads the data several times, but it had rows only the first")
     return Results(
-        label, keys, baseline, {**reading, **measuring}, rates, measured, comparison, drawn
+        roles=roles,
+        keys=measured[:, : len(keys)],
+        settings={
+            "cluster": None,
+            **reading,
+            **measuring,
+            "weight": min(roles.weight, default=None),
+        },
+        rates=rates,
+        metrics=_named(measured, keys),
+        comparison=comparison,
+        curves=drawn,
     )
+
+
+def _is_rate(name: str) -> bool:
+    return catalog.is_metric(name) and name not in catalog.COUNTS
+
+
+def _named(result: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+    """A number or a Boolean says nothing without its key, so "worse in 3" is "worse in tier=3"."""
+    prefixes = [
+        f"{text.key(key.name)}=" if key.dtype.is_numeric() or key.dtype == pl.Boolean else ""
+        for key in result[:, : len(keys)]
+    ]
+    names = (" / ".join(map(add, prefixes, cells)) for cells in text.key_cells(result, keys))
+    return result[:, len(keys) :].insert_column(0, pl.Series("segment", names, pl.String))
+
+
+def _ranked_curves(roles: Roles, reading: Mapping[str, Any]) -> dict[str, pl.DataFrame]:
+    roc = curves.roc_curve(*roles.arguments, max_points=_CURVE_POINTS, **reading)
+    pr = curves.pr_curve(*roles.arguments, max_points=_CURVE_POINTS, **reading)
+    if not (offered := thresholds.offered(pr)):
+        return {"roc": roc, "pr": pr}
+    counts = thresholds.counts_at(*roles.arguments, offered, reading)
+    return {"roc": roc, "pr": pr, "counts": counts}
+
+
+def _calibration_bins(whole: pl.DataFrame) -> int:
+    """About ten rows of the rarer class to a bin."""
+    rarer = min(min(row["n_positive"], row["n"] - row["n_positive"]) for row in whole.to_dicts())
+    return int(min(max(rarer // 10, 4), 15))

@@ -1,0 +1,77 @@
+"""The table of all segments, as data from which the page draws the rows in view."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import polars as pl
+from jinja2.utils import htmlsafe_json_dumps
+
+from scoreframe.display import text
+from scoreframe.display.report import tables
+from scoreframe.display.report.results import WHOLE, Results
+from scoreframe.display.report.tables import Cell, Table
+
+_MOST_CELLS = 200_000  # more than any page has room for
+
+
+class Listing(NamedTuple):
+    table: Table
+    ranks: Sequence[Sequence[int | None]]  # each row's place by each key, model and measure
+    segments: int
+
+    @property
+    def json(self) -> str:
+        rows = [
+            [[cell if cell.tone else cell[:2] for cell in cells], ranks]
+            for cells, ranks in zip(self.table.rows, self.ranks, strict=True)
+        ]
+        return htmlsafe_json_dumps(rows, separators=(",", ":"), ensure_ascii=False)
+
+
+def within(results: Results, room: int) -> Listing:
+    """The largest segments, as many as this many bytes hold."""
+    cells = results.whole.height * len(tables.measures(results))
+    found = _largest(results, min(results.segment_count, _MOST_CELLS // cells))
+    while found.segments and (size := len(found.json.encode())) > room:
+        found = _largest(results, max(int(found.segments * room / size * 0.98), 0))
+    return found
+
+
+def _largest(results: Results, segments: int) -> Listing:
+    size = (pl.col("n") + pl.col("n_missing")).rank("ordinal", descending=True)
+    is_listed = results.metrics.select(~WHOLE & (size.over("model", WHOLE) <= segments)).to_series()
+    parts, keys = results.metrics.filter(is_listed), results.keys.filter(is_listed)
+    measures, losses = tables.measures(results), _losses(results)
+    rows = []
+    for row in parts.iter_rows(named=True):
+        cells = (
+            cell._replace(tone="worse") if (row["segment"], row["model"], name) in losses else cell
+            for name, cell in zip(measures, tables.measured(results, row), strict=True)
+        )
+        rows.append([Cell(row["segment"], text.key(row["model"])), *cells])
+    ranks = (_ranks(column) for column in (*keys, parts["model"], *parts[list(measures)]))
+    table = Table(["Segment", *measures.values()], rows)
+    return Listing(table, list(zip(*ranks, strict=True)), segments)
+
+
+def _losses(results: Results) -> set[tuple[str, ...]]:
+    if results.comparison is None:
+        return set()
+    worse = results.comparison.filter(verdict="worse")
+    return set(worse.select("segment", "model", "metric").rows())
+
+
+def _ranks(column: pl.Series) -> list[int | None]:
+    """Places by the values themselves, which their text would round or misorder."""
+    if column.dtype == pl.Null:
+        return [None] * column.len()
+    if column.dtype == pl.String:
+        order = sorted(column.drop_nulls().unique(), key=_as_people_sort)
+        column = column.cast(pl.Enum(order))
+    return column.rank("dense").to_list()
+
+
+def _as_people_sort(name: str) -> tuple[str, str]:
+    """`store 9` comes before `Store 10`."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(40), name.casefold()), name

@@ -1,0 +1,98 @@
+"""The data of a report and the role of each column, settled once for all of its computations."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+from scoreframe.errors import InputError
+from scoreframe.sources import open_source
+from scoreframe.sources.source import Source, Wanted
+from scoreframe.tables import naming
+from scoreframe.tables.inputs import prepare
+from scoreframe.tables.naming import Column, Columns
+
+Named = Mapping[str, Column]  # what the table functions take, by the name that results give it
+
+
+@dataclass(frozen=True)
+class Roles:
+    source: Source
+    label: Named
+    weight: Named
+    keys: Named
+    baseline: Named
+    candidates: Named
+    features: Sequence[str] | None
+
+    @property
+    def models(self) -> Named:
+        return {**self.baseline, **self.candidates}
+
+    @property
+    def arguments(self) -> tuple[Source, Any, Any]:
+        """The first three of a table function."""
+        return self.source, only(self.label), list(self.models.values())
+
+
+def only(columns: Named) -> Any:
+    return next(iter(columns.values()), None)
+
+
+def settled(
+    data: Any,
+    label: Column,
+    scores: Columns,
+    baseline: Column | None,
+    by: Columns,
+    weight: Column | None,
+    features: Columns | None,
+    further: Sequence[str] = (),
+) -> Roles:
+    """`further` names the columns that have any other role. No selector takes those."""
+    given = {
+        "label": [naming.single(data, "label", label)],
+        "weight": [] if weight is None else [naming.single(data, "weight", weight)],
+        "baseline": [] if baseline is None else [naming.single(data, "baseline", baseline)],
+        "by": naming.listed(data, "by", by),
+        "the scores": naming.listed(data, "the scores", scores),
+    }
+    source = open_source(data, [*further, *naming.stored(chain(*given.values()))])
+    taken = [*further, *naming.stored([*given["label"], *given["weight"]])]
+    taken += [model for model in given["the scores"] if isinstance(model, str)]
+    found = []
+    for role, columns in given.items():
+        resolved = naming.resolved(source, role, columns, taken)
+        if role in ("label", "weight", "baseline") and len(resolved) != len(columns):
+            raise InputError(f"{role} must be one column, but selects {len(resolved)}")
+        found.append({name: name if one is None else one for name, one in resolved.items()})
+        taken += resolved
+    labels, weights, baselines, keys, models = found
+    if "model" in keys:
+        raise InputError("a report takes each model as a column, not as a key; pivot the data")
+    candidates = {name: model for name, model in models.items() if name not in baselines}
+    if baselines and not candidates:
+        raise InputError(f"no model is named besides the baseline {min(baselines)!r}; name one")
+
+    names = None
+    if features is not None:
+        asked = naming.listed(data, "features", features)
+        names = _feature_names(source, asked, [name for name in taken if name not in keys])
+    roles = Roles(source, labels, weights, keys, baselines, candidates, names)
+    if names is not None:
+        _read_together(roles, [*further, *names])
+    return roles
+
+
+def _feature_names(source: Source, features: Sequence[Column], taken: Sequence[str]) -> list[str]:
+    each = (
+        [one] if isinstance(one, str) else naming.selected(source, one, taken) for one in features
+    )
+    return list(dict.fromkeys(chain(*each)))
+
+
+def _read_together(roles: Roles, others: Sequence[str]) -> None:
+    """A stream keeps only the columns first asked for. This finds a misspelt one early, too."""
+    extra = {f"feature_{n}": Wanted(name, "feature") for n, name in enumerate(others)}
+    by, weight = list(roles.keys.values()), only(roles.weight)
+    prepare(*roles.arguments, by, weight, "auto", None, is_hard=True, extra=extra)

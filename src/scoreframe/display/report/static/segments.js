@@ -1,0 +1,72 @@
+// Filters and sorts the segments. Laying rows out is what takes time, so more are drawn only as
+// the reader scrolls to them, or prints.
+const BATCH = 60;
+const section = document.getElementById("segments");
+const [search, count, scroller, body] = ["input", "output", ".scroll", "tbody"].map((selector) =>
+  section.querySelector(selector),
+);
+const buttons = [...section.querySelectorAll("thead button")];
+const headings = [...section.querySelectorAll("thead th")].map((cell) => cell.textContent);
+
+// Case, and the spaces around a slash, do not matter to the filter.
+const plain = (name) => name.toLowerCase().replace(/\s*\/\s*/g, "/").trim();
+const rows = JSON.parse(section.querySelector("script").textContent).map(([cells, ranks]) => {
+  const tones = cells.map(([, , tone]) => tone);
+  return { cells, ranks, name: plain([...cells[0], ...tones].join(" ")) };
+});
+let matches = rows;
+
+function drawn({ cells }) {
+  const row = document.createElement("tr");
+  cells.forEach(([text, under, tone], position) => {
+    const cell = row.appendChild(document.createElement(position ? "td" : "th"));
+    if (position) cell.dataset.heading = headings[position];
+    else cell.scope = "row";
+    if (tone) cell.className = tone;
+    cell.append(text);
+    if (under) cell.appendChild(document.createElement("i")).append(under);
+  });
+  return row;
+}
+
+function drawMore(most = BATCH) {
+  matches.slice(body.rows.length, body.rows.length + most).forEach((row) => body.append(drawn(row)));
+}
+
+// A label that a chart has shortened finds its segment too, so "…" stands for any text.
+function matching(query) {
+  const containing = (pieces) => rows.filter(({ name }) => pieces.every((x) => name.includes(x)));
+  const asTyped = containing(query.split("…"));
+  return asTyped.length ? asTyped : containing(query.split(/[\s/…]+/));
+}
+
+function refresh() {
+  matches = matching(plain(search.value));
+  const [found, all] = [matches, rows].map(({ length }) => length.toLocaleString("en"));
+  count.value = `${found === all ? all : `${found} of ${all}`} row${rows.length === 1 ? "" : "s"}`;
+  body.replaceChildren();
+  drawMore();
+  scroller.scrollTop = 0;
+}
+
+function sortBy(button, column) {
+  const direction = button.dataset.sort === "ascending" ? -1 : 1;
+  for (const other of buttons) {
+    delete other.dataset.sort;
+    other.closest("th").ariaSort = null;
+  }
+  button.dataset.sort = button.closest("th").ariaSort = direction > 0 ? "ascending" : "descending";
+  // Undefined values go last in either direction.
+  const place = ({ ranks }) => (ranks[column] === null ? rows.length + 1 : direction * ranks[column]);
+  rows.sort((a, b) => place(a) - place(b));
+  refresh();
+}
+
+buttons.forEach((button, column) => button.addEventListener("click", () => sortBy(button, column)));
+search.addEventListener("input", refresh);
+scroller.addEventListener("scroll", () => {
+  if (scroller.scrollTop + 2 * scroller.clientHeight > scroller.scrollHeight) drawMore();
+});
+addEventListener("beforeprint", () => drawMore(Infinity));
+addEventListener("afterprint", refresh);
+refresh();

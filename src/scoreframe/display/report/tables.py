@@ -1,0 +1,96 @@
+"""A report's tables as text, ready for the template and the scripts."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from scoreframe.display import glossary, text
+from scoreframe.display.report.results import Results
+
+Record = Mapping[str, Any]
+
+_COUNTS = {"n": "Rows", "n_positive": "Positives", "n_missing": "Missing", "n_clusters": "Clusters"}
+_CHARACTERS_ACROSS_PAPER = 100  # that A4 has room for beside the names
+
+
+class Cell(NamedTuple):
+    text: str
+    under: str = ""  # in small type
+    tone: str = ""  # a verdict, which colours it
+
+
+class Table(NamedTuple):
+    headings: Sequence[str]
+    rows: Sequence[Sequence[Cell]]  # the first cell names the row
+
+    @property
+    def is_wider_than_paper(self) -> bool:
+        longest_words = (
+            max(len(word) for word in " ".join([heading, *(c.text for c in cells)]).split())
+            for heading, *cells in list(zip(self.headings, *self.rows, strict=True))[1:]
+        )
+        return sum(length + 2 for length in longest_words) > _CHARACTERS_ACROSS_PAPER
+
+
+def measures(results: Results) -> dict[str, str]:
+    """The columns of `evaluate` that a report shows, and their headings."""
+    counts = {name: title for name, title in _COUNTS.items() if name in results.metrics}
+    return counts | {rate: glossary.title(rate) for rate in results.rates}
+
+
+def measured(results: Results, row: Record) -> list[Cell]:
+    cells = [Cell(text.number(row[name])) for name in _COUNTS if name in row]
+    for rate, decimals in results.decimals.items():
+        ends = text.interval(row[f"{rate}_low"], row[f"{rate}_high"], decimals)
+        cells.append(Cell(text.figure(row[rate], decimals), ends))
+    return cells
+
+
+def overall(results: Results) -> Table:
+    rows = [[model_cell(results, row), *measured(results, row)] for row in results.whole.to_dicts()]
+    return Table(["Model", *measures(results).values()], rows)
+
+
+def model_cell(results: Results, row: Record) -> Cell:
+    return Cell(text.key(row["model"]), "baseline" if row["model"] == results.baseline else "")
+
+
+def by_metric(results: Results, whole: pl.DataFrame, parts: pl.DataFrame) -> Table:
+    """One candidate's tests: of the whole table, and how those of its segments came out."""
+    headings = ["Metric", "Baseline", "Candidate", "Difference", "Overall"]
+    rows = []
+    for row in whole.iter_rows(named=True):
+        name = Cell(glossary.title(row["metric"]), glossary.meaning(row["metric"]))
+        cells = [name, *_compared(results, row), Cell(row["verdict"], tone=row["verdict"])]
+        verdicts = parts.filter(metric=row["metric"])["verdict"]
+        rows.append([*cells, _tally(verdicts)] if parts.height else cells)
+    return Table([*headings, "Segments"] if parts.height else headings, rows)
+
+
+def losses(results: Results, worse: pl.DataFrame) -> Table:
+    rows = [
+        [
+            Cell(row["segment"], f"{row['n']:,} rows"),
+            Cell(glossary.title(row["metric"])),
+            *_compared(results, row),
+            Cell(text.number(row["q_value"], 3)),
+        ]
+        for row in worse.iter_rows(named=True)
+    ]
+    return Table(["Segment", "Metric", "Baseline", "Candidate", "Difference", "q-value"], rows)
+
+
+def _compared(results: Results, row: Record) -> list[Cell]:
+    decimals = results.decimals[row["metric"]]
+    values = (text.figure(row[f"{side}_value"], decimals) for side in ("baseline", "candidate"))
+    ends = text.interval(row["low"], row["high"], decimals, "+")
+    difference = Cell(text.figure(row["difference"], decimals, "+"), ends, row["verdict"])
+    return [*map(Cell, values), difference]
+
+
+def _tally(verdicts: pl.Series) -> Cell:
+    counts = dict(verdicts.value_counts().rows())
+    order = ("worse", "lower", "higher", "better", "equivalent", "unclear", "untested")
+    first, *others = (f"{counts[name]:,} {name}" for name in order if name in counts)
+    return Cell(first, ", ".join(others), "worse" if "worse" in counts else "")
