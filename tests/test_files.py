@@ -31,6 +31,7 @@ REFUSED = {
     "cut short": (CLEAN.encode() + b"b,1", "more or fewer cells"),
     "two columns of one name": (b"g,y,s,s\na,1,0.5,0.7\n", "two columns named 's'"),
     "words for a score": (CLEAN.replace("0.75", "high").encode(), "'s' holds 'high'"),
+    "header repeated": ((CLEAN * 2).encode(), "header repeated"),
     "empty": (b"", "empty"),
     "mixed line ends": (CLEAN.replace("0.75\n", "0.75\r\n").encode(), "mixed line ends"),
 }
@@ -100,6 +101,7 @@ def test_na_is_a_missing_number_but_an_ordinary_key(read):
 @pytest.mark.parametrize(
     ("yes", "no"), [("TRUE", "FALSE"), ("01", "1"), ("2", "1"), ("1.0", "2.0"), ("NA", "EU")]
 )
+@pytest.mark.filterwarnings("ignore:.*--missing NA")
 def test_positive_is_spelt_as_in_the_file(read, yes, no):
     found = read(f"y,s\n{yes},0.9\n{no},0.1\n", by=(), positive=yes)
     assert found.select("n", "roc_auc").row(0) == (2, 1)

@@ -19,7 +19,7 @@ from scoreframe.sources.source import Selection, Source, Wanted, lacking, readin
 from scoreframe.sources.spool import Spool
 
 _BATCH_ROWS, _SAMPLE_ROWS = 2**18, 10_000
-_MOST_REJECTS = 100_000
+_MOST_CHUNKS, _MOST_REJECTS = 256, 100_000
 _READ = """read_csv(
     $paths, auto_detect = false, columns = $columns, header = $header, skip = $skip, sep = $sep,
     quote = $quote, escape = $escape, compression = $codec, hive_partitioning = false,
@@ -68,30 +68,41 @@ class DelimitedSource(Source):
     def schema(self) -> pl.Schema:
         names = {name: name for name in self.columns()}
         with closing(self._batches(names, _SAMPLE_ROWS)) as batches:
-            sample = next(batches, pl.DataFrame(schema=dict.fromkeys(names, pl.String)))
+            sample = next(batches)
         return pl.Schema({cells.name: text.guessed(cells, self._missing) for cells in sample})
 
     def select(self, wanted: Mapping[str, Wanted]) -> Selection:
-        columns, spool = text.Columns(wanted, self._missing), Spool()
-        self._spools.append(spool)  # its files last as long as it does
+        packers = {alias: text.packer(column, self._missing) for alias, column in wanted.items()}
+        self._spools.append(spool := Spool())  # its files last as long as it does
         names = {alias: column.name for alias, column in wanted.items()}
-        spool.add(columns.packed(pl.DataFrame(schema=dict.fromkeys(names, pl.String))))
         with closing(self._batches(names, _BATCH_ROWS)) as batches:
             for batch in batches:
-                spool.add(columns.packed(batch))
-        return Selection.of(columns.unpacked(spool.parts()), spool.rows)
+                spool.add(pl.DataFrame([packers[cells.name].packed(cells) for cells in batch]))
+        dtypes = text.dtypes({alias: one.cells for alias, one in packers.items()}, wanted)
+        columns = {
+            alias: one.unpacked(pl.col(alias), dtypes[alias]) for alias, one in packers.items()
+        }
+        rows = pl.concat(part.select(**columns) for part in spool.parts())
+        text.warn_of_odd_classes(rows, wanted)
+        return Selection.of(rows, spool.rows)
 
     def _batches(self, names: Mapping[str, str], size: int) -> Generator[pl.DataFrame, None, None]:
-        """The named columns as text, under their aliases."""
+        """The named columns as text, under their aliases: at least one batch, of about `size`."""
         import duckdb
 
         # Without a limit, DuckDB keeps what it has read.
         config: dict[str, Any] = {"memory_limit": "500MB", "temp_directory": ""}
+        held = empty = pl.DataFrame(schema=dict.fromkeys(names, pl.String))
         with duckdb.connect(config=config) as connection, reading(self._title, duckdb.Error):
             connection.execute("SET enable_progress_bar = false")
+            connection.execute("SET streaming_buffer_size = '32MB'")  # it parses while we pack
             for header, files in self._groups.items():
-                scan = _Scan(connection, header, files, self._quoting)
-                yield from scan.batches(names, size)
+                for batch in _Scan(connection, header, files, self._quoting).batches(names, size):
+                    held = held.vstack(batch)  # each file ends a batch, however small
+                    if held.height >= size or held.n_chunks() >= _MOST_CHUNKS:
+                        yield held
+                        held = empty
+        yield held
 
 
 class _Scan:
@@ -161,27 +172,22 @@ class _Scan:
                 )
 
     def _swallowed_rows(self) -> str:
-        """SQL for a quoted cell with a whole row's separators for each of its line breaks."""
-
-        def count(cell: str, part: str) -> str:
-            return f"(strlen({cell}) - strlen(replace({cell}, {part}, '')))"
-
-        per_row = len(self._cells) - 1
+        """SQL for a quoted cell with a whole row's separators for each line that it adds."""
         cases = (
-            f"WHEN contains({cell}, chr(10)) "
-            f"AND {count(cell, '$sep')} = {per_row} * {count(cell, 'chr(10)')} THEN {cell}"
+            f"WHEN contains({cell}, chr(10)) AND len(string_split({cell}, $sep)) - 1 "
+            f"= {len(self._cells) - 1} * len(regexp_extract_all({cell}, '[\\r\\n]+')) THEN {cell}"
             for cell in self._cells
         )
         return f"CASE {' '.join(cases)} END"
 
     def _report_swallowed(self, file: int, cell: str) -> None:
-        """Prose may well hold line breaks and that many commas, but hardly other separators."""
+        """Prose may well hold line breaks and that many commas, but hardly tabs."""
         message = (
             f"in {self._files[file].path!r}, a quote before {cell[:30]!r} is closed only on a "
             "later line, which makes one cell of what look like rows; if its quotes are plain "
             "text, give --quoting none"
         )
-        if self._header.separator not in ", ":
+        if self._header.separator == "\t":
             raise InputError(message)
         if not self._has_warned:
             errors.warn(message)
@@ -198,6 +204,7 @@ class _Scan:
         options = {"blank": f' \t\r\n"{self._header.separator}', "most": _MOST_REJECTS}
         for path, line, kind, row in self._connection.execute(query, options).fetchall():
             shown = next((file.path for file in self._files if path.endswith(file.path)), path)
-            cause = _CAUSES.get(kind, kind.lower())
+            is_run_on = kind.endswith("COLUMNS") and "\n" in row  # only a quote joins lines
+            cause = _CAUSES.get("UNQUOTED VALUE" if is_run_on else kind, kind.lower())
             raise InputError(f"cannot read {shown!r} as CSV: at line {line}, {row[:60]!r}: {cause}")
         self._connection.execute("DROP TABLE reject_errors; DROP TABLE reject_scans")

@@ -49,6 +49,8 @@ def find_files(path: str, expected: Collection[str] = ()) -> list[File]:
     pattern = "**" if root == given else str(given.relative_to(root))
     matches = glob.iglob(pattern, root_dir=root, recursive=True)  # noqa: PTH207
     inside = [Path(name).parts for name in sorted(matches) if (root / name).is_file()]
+    if pattern == "**":  # a folder may hold notes too
+        inside = [parts for parts in inside if suffix(parts[-1]) in FORMATS.keys() - {".txt"}]
     files = [
         File(str(root.joinpath(*parts)), folder_keys(root.name, parts, expected))
         for parts in data_among(inside, path, Path(pattern).parts)
@@ -67,8 +69,6 @@ def data_among(
         for parts in paths
         if not any(_NEVER_DATA.match(part) and part not in pattern for part in parts)
     ]
-    if tuple(pattern) == ("**",):
-        found = [parts for parts in found if format_of(parts[-1]) and suffix(parts[-1]) != ".txt"]
     # A leading `_` marks a writer's own files, such as `_schema.json` beside Parquet.
     plain = [parts for parts in found if not any(map(_is_marked, parts))]
     formats = {format_of(parts[-1]) for parts in plain}

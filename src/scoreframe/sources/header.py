@@ -47,13 +47,20 @@ def find_header(
     if not "".join(lines).strip():
         return None
     needed = [name for name in expected if name not in optional]
+    # Rows hold numbers too, so such names must head the table, not turn up further down it.
+    are_numbers = all(name.isdigit() for name in needed)
     seen = []
     for separator in dialect.separator or "\t" * (finding.suffix(path) == ".tsv") + _SEPARATORS:
+        widths = set()
         for above, (cells, used) in enumerate(_rows(lines, separator, dialect.quoting)):
+            if are_numbers and len(cells) in widths:
+                break
             names = numbered(cells)
             if any(cells) and all(name in cells or name in names for name in needed):
                 _require_unambiguous(path, cells, expected)
                 return Header(names, separator, above, '"' in "".join(lines[:used]), codec)
+            if sum(map(bool, cells)) > 1:
+                widths.add(len(cells))
             if separator != " ":
                 seen.append(names)
     raise _no_header(path, seen or [()], needed)

@@ -137,7 +137,12 @@ class ArrowSource(Source):
             names = distinct_names(wanted)
             schema = pa.schema(map(self._batches.schema.field, names))
             batches = (batch.select(names) for batch in self._batches)
-            self._kept = pl.DataFrame(pa.Table.from_batches(batches, schema))
+            table = pa.Table.from_batches(batches, schema)
+            self._kept = pl.DataFrame(table).with_columns(
+                _converted(field.name, table[field.name].combine_chunks()).alias(field.name)
+                for field in schema
+                if getattr(field.type, "ordered", False)  # Polars would sort it by its text
+            )
         return Selection.of(renamed(self._kept.lazy(), wanted))
 
 

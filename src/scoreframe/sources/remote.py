@@ -11,6 +11,7 @@ from scoreframe.sources.finding import File
 from scoreframe.sources.source import reading
 
 _URL = re.compile(r"(?i)(s3a?|gs|gcs|az|azure|abfss?|adl|hf|https?)://")
+_NOT_PARQUET = (".", "_SUCCESS", "_metadata", "_common_metadata", "_committed_", "_started_")
 
 
 def is_url(path: str) -> bool:
@@ -25,27 +26,25 @@ def without_query(path: str) -> str:
 def find_files(url: str, expected: Collection[str]) -> list[File]:
     if finding.format_of(without_query(url)) not in ("Parquet", None):
         raise InputError(f"only Parquet is read from a URL; download {without_query(url)!r} first")
-    if _is_web(url):  # a web server lists no folders
-        return [File(url, {})]
     parts = url.rstrip("/").split("/")
     depth = next((n for n, part in enumerate(parts) if finding.WILDCARD.search(part)), len(parts))
     root, pattern = "/".join(parts[:depth]), parts[depth:]
-    with reading(repr(url)):
-        paths = _listing(url)
-    if paths == [url]:
+    if _is_web(url) or (root == url and _is_file(url)):  # a web server lists no folders
         return [File(url, {})]
-    folders = {path.rsplit("/", 1)[0] for path in paths}
-    tables = {re.sub(r"(/[^/]*=[^/]*)*(/data)?$", "", folder) for folder in folders}
-    tables |= {table.removesuffix("/data") for table in tables}
-    finding.require_no_log(sorted({root, *tables}), has_match)
+    finding.require_no_log([root], has_match)
+    with reading(repr(url)):
+        paths = _listing(url if pattern else f"{root}/**/*")
+    # A table's folder is the one above its keys' folders, or above `data`.
+    tables = {re.sub(r"(/data)?(/[^/]*=[^/]*)*/[^/]*$", "", path) for path in paths}
+    finding.require_no_log(sorted(tables - {root}), has_match)
     inside = [path.removeprefix(f"{root}/").split("/") for path in paths]
     files = [
         File("/".join([root, *below]), finding.folder_keys(parts[depth - 1], below, expected))
-        for below in finding.data_among(inside, url, pattern or ["**/*"])
+        for below in finding.data_among(inside, url, pattern or ["**"])
     ]
-    if not files:
+    if not files and root != url:
         raise InputError(f"no data file found at {url!r}")
-    return files
+    return files or [File(url, {})]  # reading it will say what is wrong
 
 
 def has_match(folder: str, pattern: str) -> bool:
@@ -57,6 +56,15 @@ def has_match(folder: str, pattern: str) -> bool:
         return False
 
 
+def _is_file(url: str) -> bool:
+    """A name does not tell, since Spark calls its folders `out.parquet`."""
+    try:
+        pl.scan_parquet(url, glob=False).collect_schema()
+    except (pl.exceptions.PolarsError, OSError):
+        return False
+    return True
+
+
 def _listing(url: str) -> list[str]:
     """Polars lists files only by scanning them. With no column chosen, it reads their footers."""
     paths = pl.scan_parquet(
@@ -64,7 +72,7 @@ def _listing(url: str) -> list[str]:
         schema={},
         extra_columns="ignore",
         hive_partitioning=False,
-        hidden_file_prefix=("_", "."),
+        hidden_file_prefix=_NOT_PARQUET,
         include_file_paths="path",
     )
     return sorted(paths.select("path").unique().collect(engine="streaming")["path"])

@@ -65,7 +65,9 @@ def reading(title: str, *further: type[Exception]) -> Iterator[None]:
     try:
         yield
     except (pl.exceptions.PolarsError, OSError, *further) as error:
-        cause = re.split(r"Possible|Resolved plan|This error occurred", str(error))[0].strip()
+        cause = re.split(r"Possible|Resolved plan|This error occurred|: <\?xml", str(error))[
+            0
+        ].strip()
         if "state machine" in cause:
             cause = "its rows do not form one table; look for mixed line ends or a stray quote"
         cause = re.sub(r"(://[^\s?]*)\?\S+", r"\1", cause)  # a signed link's query is a secret

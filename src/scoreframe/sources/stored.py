@@ -22,7 +22,7 @@ _PATH = "scoreframe: the file's path"
 
 @dataclass(frozen=True)
 class Group:
-    """Files with the same columns, which one scan reads."""
+    """Files with the same columns and keys, which one scan reads."""
 
     files: Sequence[File]
     frame: pl.LazyFrame  # with `_PATH`, if there are keys
@@ -38,8 +38,7 @@ class Group:
     @cached_property
     def keys(self) -> list[str]:
         """A stored column wins over a folder of its name."""
-        names = (name for name in self.files[0].keys if name not in self.schema)
-        return [name for name in names if all(name in file.keys for file in self.files)]
+        return [name for name in self.files[0].keys if name not in self.schema]
 
     def key(self, name: str) -> pl.Series:
         return pl.Series([file.keys[name] for file in self.files], dtype=pl.String)
@@ -72,17 +71,12 @@ class StoredSource(Source):
             _require_one_kind(self.groups, column.name)
             if keys := [one.key(column.name) for one in self.groups if column.name in one.keys]:
                 in_folders[alias] = text.cleaned(pl.concat(keys), column, self.missing)
-        dtypes = text.dtypes(
-            {alias: cells.alias("cell").value_counts() for alias, cells in in_folders.items()},
-            wanted,
-        )
+        dtypes = text.dtypes(in_folders, wanted)
 
         def read(group: Group, alias: str, column: Wanted) -> pl.Expr:
             if column.name in group.keys:
                 cells = text.cleaned(group.key(column.name), column, self.missing)
-                return group.by_file(
-                    pl.select(text.parsed(pl.lit(cells), dtypes[alias])).to_series()
-                )
+                return group.by_file(text.typed(cells, dtypes[alias]))
             values, dtype = named(column.name), group.schema[column.name]
             if self.missing and column.may_be_missing and not dtype.is_nested():
                 spelt = pl.Series(self.missing).cast(
@@ -109,7 +103,7 @@ class StoredSource(Source):
 
 def scan(title: str, kind: str, files: Sequence[File], missing: Sequence[str]) -> StoredSource:
     if kind == "JSON Lines":
-        groups = [_json_lines(title, files)]
+        groups = _json_lines(title, files)
     else:
         groups = _grouped(files, kind, _parquet if kind == "Parquet" else _ipc)
     with reading(title):
@@ -132,6 +126,8 @@ def _grouped(
     files: Sequence[File], kind: str, scan: Callable[[list[str]], pl.LazyFrame]
 ) -> list[Group]:
     def schema(file: File) -> object:
+        if not remote.is_url(file.path) and not Path(file.path).stat().st_size:
+            raise InputError(f"{file.path!r} is empty, as if its writer had failed; remove it")
         with reading(f"{remote.without_query(file.path)!r} as {kind}"):
             return tuple(scan([_absolute(file)]).collect_schema().items())
 
@@ -155,23 +151,22 @@ def _ipc(paths: list[str]) -> pl.LazyFrame:
         return pl.scan_ipc(paths, glob=False, hive_partitioning=False, include_file_paths=_PATH)
 
     def streamed(path: str) -> pl.LazyFrame:
-        import pyarrow as pa
-
-        with pa.memory_map(path) as file:
-            rows = pl.DataFrame(pa.ipc.open_stream(file).read_all())
-        return rows.lazy().with_columns(pl.lit(path).alias(_PATH))
+        return (
+            pl.read_ipc_stream(Path(path).read_bytes())
+            .lazy()
+            .with_columns(pl.lit(path).alias(_PATH))
+        )
 
     if not any(map(is_stream, paths)):
         return scan(paths)
     return pl.concat(streamed(path) if is_stream(path) else scan([path]) for path in paths)
 
 
-def _json_lines(title: str, files: Sequence[File]) -> Group:
-    """One group, since a line may leave its null columns out. Every line has a say in the types."""
+def _json_lines(title: str, files: Sequence[File]) -> list[Group]:
+    """One schema, since a line may leave its null columns out. Every line has a say in the types."""
     files = [file for file in files if Path(file.path).stat().st_size] or files
-    paths = [glob.escape(_absolute(file)) for file in files]  # this scan always takes patterns
     try:
-        schema = pl.scan_ndjson(paths, infer_schema_length=None).collect_schema()
+        schema = pl.scan_ndjson(_patterns(files), infer_schema_length=None).collect_schema()
     except (pl.exceptions.ComputeError, OSError) as error:  # the parser's own words say little
         for file in files if len(files) > 1 else ():
             _json_lines(f"{file.path!r} as JSON Lines", [file])
@@ -179,7 +174,18 @@ def _json_lines(title: str, files: Sequence[File]) -> Group:
             f"cannot read {title}: it must have one whole JSON object on each line, with no "
             "array around them, in UTF-8 without a BOM, and with null in place of NaN"
         ) from error
-    return Group(files, pl.scan_ndjson(paths, schema=schema, include_file_paths=_PATH))
+    alike = defaultdict(list)
+    for file in files:
+        alike[tuple(file.keys)].append(file)
+    return [
+        Group(group, pl.scan_ndjson(_patterns(group), schema=schema, include_file_paths=_PATH))
+        for group in alike.values()
+    ]
+
+
+def _patterns(files: Sequence[File]) -> list[str]:
+    """For the one scan that always takes patterns."""
+    return [glob.escape(_absolute(file)) for file in files]
 
 
 def _absolute(file: File) -> str:
@@ -192,8 +198,7 @@ def _require_one_kind(groups: Sequence[Group], name: str) -> None:
     for group in groups:
         path = remote.without_query(group.files[0].path)
         if name not in group.schema and name not in group.keys:
-            bare = next(file for file in group.files if name not in file.keys)
-            raise lacking(remote.without_query(bare.path), name)
+            raise lacking(path, name)
         if (dtype := group.schema.get(name, pl.Null())) != pl.Null:
             is_text = dtype in (pl.String, pl.Categorical, pl.Enum)
             kind = "number" if dtype.is_numeric() else is_text or dtype.base_type()

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import polars as pl
 
@@ -29,61 +30,52 @@ _HINTS = {
 _MAY_MEAN_MISSING = ["na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"]
 
 
-class Columns:
-    """Types the batches of one pass. Only the last row settles a type, so packing loses nothing."""
+class Numbers:
+    """Packs a column of numbers or times, each batch in the first type that has fitted so far."""
 
-    def __init__(self, wanted: Mapping[str, Wanted], missing: Sequence[str]) -> None:
-        self._wanted, self._missing = wanted, missing
-        # The distinct cells so far; of numbers and times, only a few that tell the type.
-        self._seen = {alias: [_counted(pl.Series(dtype=pl.String))] for alias in wanted}
+    def __init__(self, column: Wanted, missing: Sequence[str]) -> None:
+        self._column, self._missing = column, missing
+        self.cells = pl.Series(dtype=pl.String)  # only the few that decide the type
 
-    def packed(self, batch: pl.DataFrame) -> pl.DataFrame:
-        return pl.DataFrame([self._packed(cells, self._wanted[cells.name]) for cells in batch])
-
-    def unpacked(self, parts: Sequence[pl.LazyFrame]) -> pl.LazyFrame:
-        seen = {alias: _merged(counts) for alias, counts in self._seen.items()}
-        final = dtypes(seen, self._wanted)
-
-        def column(alias: str, packed: pl.DataType) -> pl.Expr:
-            values, dtype = pl.col(alias), final[alias]
-            if self._wanted[alias].role in _NEVER_TEXT or (
-                packed.is_integer() and dtype == pl.Int64
-            ):
-                return values.cast(dtype)
-            return parsed(values.cast(pl.String), dtype).alias(alias)
-
-        return pl.concat(
-            part.select(column(*packed) for packed in part.collect_schema().items())
-            for part in parts
-        )
-
-    def _packed(self, cells: pl.Series, column: Wanted) -> pl.Series:
-        seen = self._seen[cells.name]
-        if column.role in _NEVER_TEXT:
-            return self._converted(cleaned(cells, column, self._missing), column)
-        counts = _counted(cells)
-        distinct = cleaned(counts["cell"], column, self._missing)
-        seen.append(counts.with_columns(cell=distinct))
-        if len(seen) % 32 == 0:
-            seen[:] = [_merged(seen)]
-        if not distinct.equals(counts["cell"]):
-            cells = cleaned(cells, column, self._missing)
-        if _misfit(distinct, pl.Int32(), "key") is None:  # a quarter of the room that text takes
-            return cells.cast(pl.Int32)
-        return cells
-
-    def _converted(self, cells: pl.Series, column: Wanted) -> pl.Series:
-        """In the first type that fits these cells and those that ruled out a type before."""
-        seen = self._seen[cells.name]
-        while True:
-            values = _as(cells, _first_fit(pl.concat(seen)["cell"], column))
-            is_lost = values.is_null() & cells.is_not_null()
-            if not is_lost.any():
+    def packed(self, cells: pl.Series) -> pl.Series:
+        values = typed(cells, _first_fit(self.cells, self._column))
+        while self._missing or values.null_count() > cells.null_count():
+            cells = cleaned(cells, self._column, self._missing)
+            values = typed(cells, _first_fit(self.cells, self._column))
+            if (lost := cells.filter(values.is_null()).drop_nulls()).is_empty():
                 break
-            seen.append(_counted(cells.filter(is_lost).head(1)))
-        if (least := values.arg_min()) is not None:  # a later, wider type must fit these too
-            seen[:] = [_merged([*seen, _counted(cells[least : least + 1])])]
+            self.cells.append(pl.Series([lost[0]]))
+        if (least := values.arg_min()) is not None:  # a later, wider type must fit this too
+            self.cells.append(pl.Series([cells[least]]))
         return values
+
+    def unpacked(self, packed: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+        return packed.cast(dtype)
+
+
+class Codes:
+    """Packs any other column as codes, so that each distinct cell is cleaned and parsed once."""
+
+    def __init__(self, column: Wanted, missing: Sequence[str]) -> None:
+        self._column, self._missing = column, missing
+        self._categories = pl.Categories.random()
+        # Polars forgets the categories once no column uses them.
+        self._holder = pl.Series(dtype=pl.Categorical(self._categories))
+
+    @cached_property
+    def cells(self) -> pl.Series:
+        return cleaned(self._categories.to_series(), self._column, self._missing)
+
+    def packed(self, cells: pl.Series) -> pl.Series:
+        return cells.cast(self._holder.dtype).to_physical()
+
+    def unpacked(self, packed: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+        return pl.lit(typed(self.cells, dtype)).gather(packed)
+
+
+def packer(column: Wanted, missing: Sequence[str]) -> Numbers | Codes:
+    """Only a file's last row settles a type, so until then batches are packed without loss."""
+    return (Numbers if column.role in _NEVER_TEXT else Codes)(column, missing)
 
 
 def cleaned(cells: pl.Series, column: Wanted, missing: Sequence[str]) -> pl.Series:
@@ -94,18 +86,11 @@ def cleaned(cells: pl.Series, column: Wanted, missing: Sequence[str]) -> pl.Seri
     return cells.set(is_missing, None) if (is_missing := cells.is_in(spellings)).any() else cells
 
 
-def dtypes(
-    seen: Mapping[str, pl.DataFrame], wanted: Mapping[str, Wanted]
-) -> dict[str, pl.DataType]:
-    """From each column's distinct cells and their counts."""
-    found = {alias: _first_fit(counts[:, 0], wanted[alias]) for alias, counts in seen.items()}
-    classes = [alias for alias in seen if wanted[alias].role == "class"]
+def dtypes(cells: Mapping[str, pl.Series], wanted: Mapping[str, Wanted]) -> dict[str, pl.DataType]:
+    found = {alias: _first_fit(cells[alias], wanted[alias]) for alias in cells}
+    classes = [alias for alias in cells if wanted[alias].role == "class"]
     if any(found[alias] == pl.String for alias in classes):  # labels and predictions must match
         found |= dict.fromkeys(classes, pl.String())
-        for alias in classes:
-            _warn_of_odd_class(wanted[alias].name, *seen[alias].drop_nulls())
-        if classes[1:] and all(wanted[alias].name in seen[alias][:, 0] for alias in classes):
-            errors.warn("each column of classes holds its own name; is the header repeated?")
     return found
 
 
@@ -115,15 +100,19 @@ def guessed(cells: pl.Series, missing: Sequence[str] = ()) -> pl.DataType:
     return next((fit for fit in _NUMBERS if _misfit(cells, fit, "number") is None), pl.String())
 
 
-def parsed(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+def typed(cells: pl.Series, dtype: pl.DataType) -> pl.Series:
     """A cell that does not fit becomes null."""
+    if dtype.is_numeric():
+        return cells.cast(dtype, strict=False)
+    return cells.to_frame().select(_parsed(pl.nth(0), dtype).alias(cells.name)).to_series()
+
+
+def _parsed(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     if dtype == pl.String:
         return cells.str.normalize("NFC")  # macOS stores an accent apart from its letter
     if dtype == pl.Boolean:
         spelt = cells.str.to_lowercase()
         return pl.when(spelt.is_in(["true", "false"])).then(spelt == "true")
-    if not dtype.is_temporal():
-        return cells.cast(dtype, strict=False)
     cells = pl.when(cells.str.contains(r"^\d{4}-")).then(cells)  # 01-02-03 is not the year 1
     if not isinstance(dtype, pl.Datetime):
         return cells.str.to_date("%F", strict=False)
@@ -134,12 +123,6 @@ def parsed(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
         spelt.str.to_datetime(form, time_unit="us", time_zone=dtype.time_zone, strict=False)
         for form in forms
     )
-
-
-def _as(cells: pl.Series, dtype: pl.DataType) -> pl.Series:
-    if dtype.is_numeric():
-        return cells.cast(dtype, strict=False)
-    return cells.to_frame().select(parsed(pl.nth(0), dtype).alias(cells.name)).to_series()
 
 
 def _first_fit(cells: pl.Series, column: Wanted) -> pl.DataType:
@@ -166,7 +149,7 @@ def _first_fit(cells: pl.Series, column: Wanted) -> pl.DataType:
 
 def _misfit(cells: pl.Series, dtype: pl.DataType, role: str) -> str | None:
     """A cell that this type would lose or alter."""
-    values = _as(cells, dtype)
+    values = typed(cells, dtype)
     if role == "key":  # `NA` and `007` stay as written
         is_lost = values.cast(pl.String).ne_missing(cells)
     else:
@@ -176,16 +159,20 @@ def _misfit(cells: pl.Series, dtype: pl.DataType, role: str) -> str | None:
     return next(iter(cells.filter(is_lost).head(1)), None)
 
 
-def _counted(cells: pl.Series) -> pl.DataFrame:
-    return cells.alias("cell").value_counts().cast({"count": pl.Int64})
-
-
-def _merged(counts: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    return pl.concat(counts).group_by("cell").agg(pl.sum("count")).sort("cell")
+def warn_of_odd_classes(rows: pl.LazyFrame, wanted: Mapping[str, Wanted]) -> None:
+    """Of classes that are read as text, and may not be meant as classes."""
+    is_own_name = []
+    for alias, dtype in rows.collect_schema().items():
+        if wanted[alias].role == "class" and dtype == pl.String:
+            counted = rows.group_by(alias).len().drop_nulls().sort(alias)
+            cells, counts = counted.collect(engine="streaming")
+            _warn_of_odd_class(wanted[alias].name, cells, counts)
+            is_own_name.append(wanted[alias].name in cells)
+    if is_own_name[1:] and all(is_own_name):
+        errors.warn("each column of classes holds its own name; is the header repeated?")
 
 
 def _warn_of_odd_class(name: str, cells: pl.Series, counts: pl.Series) -> None:
-    """In a column that is read as text."""
     is_word = cells.cast(pl.Float64, strict=False).is_null()
     words = cells.filter(is_word & (cells != "NA"))
     if len(words) and counts.filter(is_word).sum() * 2 < counts.sum():
