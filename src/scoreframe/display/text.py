@@ -34,7 +34,7 @@ def figure(value: float | None, decimals: int, sign: str = "") -> str:
     """As `number`, but a value just too small for the decimals gets more, not an exponent."""
     if value and 10 ** -(decimals + 3) <= abs(value) < 10**-decimals:
         decimals = -math.floor(math.log10(abs(value)))
-    return number(value, decimals, sign)
+    return number(value, decimals, sign if value else "")
 
 
 def decimals_for(values: Iterable[float | None]) -> int:

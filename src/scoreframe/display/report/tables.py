@@ -11,7 +11,9 @@ from scoreframe.display.report.results import Results
 Record = Mapping[str, Any]
 
 _COUNTS = {"n": "Rows", "n_positive": "Positives", "n_missing": "Missing", "n_clusters": "Clusters"}
-_CHARACTERS_ACROSS_PAPER = 100  # that A4 has room for beside the names
+# The characters that there is room for beside the names.
+_ACROSS_PAPER, _ACROSS_SCREEN = 100, 125
+_SMALL_TYPE = 0.8  # of the usual width
 
 
 class Cell(NamedTuple):
@@ -26,11 +28,18 @@ class Table(NamedTuple):
 
     @property
     def is_wider_than_paper(self) -> bool:
-        longest_words = (
-            max(len(word) for word in " ".join([heading, *(c.text for c in cells)]).split())
-            for heading, *cells in list(zip(self.headings, *self.rows, strict=True))[1:]
-        )
-        return sum(length + 2 for length in longest_words) > _CHARACTERS_ACROSS_PAPER
+        return self._width(under=0) > _ACROSS_PAPER  # where small type wraps
+
+    @property
+    def is_wider_than_screen(self) -> bool:
+        return self._width(under=_SMALL_TYPE) > _ACROSS_SCREEN
+
+    def _width(self, under: float) -> float:
+        total = 0.0
+        for heading, *cells in list(zip(self.headings, *self.rows, strict=True))[1:]:
+            words = " ".join([heading, *(cell.text for cell in cells)]).split()
+            total += 2 + max(*map(len, words), *(under * len(cell.under) for cell in cells))
+        return total
 
 
 def measures(results: Results) -> dict[str, str]:

@@ -1,6 +1,6 @@
 // Filters and sorts the segments. Laying rows out is what takes time, so more are drawn only as
 // the reader scrolls to them, or prints.
-const BATCH = 60;
+const BATCH = 30;
 const section = document.getElementById("segments");
 const [search, count, scroller, body] = ["input", "output", ".scroll", "tbody"].map((selector) =>
   section.querySelector(selector),
@@ -8,12 +8,10 @@ const [search, count, scroller, body] = ["input", "output", ".scroll", "tbody"].
 const buttons = [...section.querySelectorAll("thead button")];
 const headings = [...section.querySelectorAll("thead th")].map((cell) => cell.textContent);
 
-// Case, and the spaces around a slash, do not matter to the filter.
-const plain = (name) => name.toLowerCase().replace(/\s*\/\s*/g, "/").trim();
-const rows = JSON.parse(section.querySelector("script").textContent).map(([cells, ranks]) => {
-  const tones = cells.map(([, , tone]) => tone);
-  return { cells, ranks, name: plain([...cells[0], ...tones].join(" ")) };
-});
+const rows = JSON.parse(section.querySelector("script").textContent).map(([cells, ranks]) => ({
+  cells,
+  ranks,
+}));
 let matches = rows;
 
 function drawn({ cells }) {
@@ -33,9 +31,15 @@ function drawMore(most = BATCH) {
   matches.slice(body.rows.length, body.rows.length + most).forEach((row) => body.append(drawn(row)));
 }
 
+// Case, and the spaces around a slash, do not matter to the filter.
+const plain = (name) => name.toLowerCase().replace(/\s*\/\s*/g, "/").trim();
+const nameOf = (row) =>
+  (row.name ??= plain([...row.cells[0], ...row.cells.map(([, , tone]) => tone)].join(" ")));
+
 // A label that a chart has shortened finds its segment too, so "…" stands for any text.
 function matching(query) {
-  const containing = (pieces) => rows.filter(({ name }) => pieces.every((x) => name.includes(x)));
+  if (!query) return rows;
+  const containing = (pieces) => rows.filter((row) => pieces.every((x) => nameOf(row).includes(x)));
   const asTyped = containing(query.split("…"));
   return asTyped.length ? asTyped : containing(query.split(/[\s/…]+/));
 }
