@@ -2,6 +2,7 @@
 
 import json
 
+import pandas as pd
 import polars as pl
 import pytest
 import samples
@@ -26,6 +27,11 @@ RESULTS = {
 def drawn(plot, rows, models, by=()):
     chart = getattr(sf.plot, plot)(RESULTS[plot](rows, models, by))
     return vl_convert.vegalite_to_svg(chart.to_json(), allowed_base_urls=[])
+
+
+def plotted(chart):
+    [rows] = json.loads(chart.to_json())["datasets"].values()
+    return rows
 
 
 @pytest.mark.parametrize("by", [(), "g"])
@@ -62,10 +68,29 @@ def test_names_are_text(plot):
 def test_the_weakest_segment_comes_first():
     result = sf.evaluate(samples.synthetic(), "y", "s", by="g")
     for metric, is_falling in (("roc_auc", False), ("brier", True)):
-        [rows] = json.loads(sf.plot.segments(result, metric).to_json())["datasets"].values()
+        rows = plotted(sf.plot.segments(result, metric))
         assert [row["value"] for row in rows] == sorted(result[metric], reverse=is_falling)
 
 
 def test_the_wrong_result_is_refused():
     with pytest.raises(sf.InputError, match="takes the result of roc_curve"):
         sf.plot.roc(sf.evaluate(samples.synthetic(), "y", "s"))
+
+
+def test_pandas_keys_read_as_in_pandas():
+    rows = samples.synthetic().to_pandas().assign(month=pd.Period("2024-01", "M"))
+    rows["size"] = pd.cut(rows["g"], [-1, 0, 2])
+    result = sf.roc_curve(rows, "y", "s", by=["size", "month"])
+    names = {row["segment"] for row in plotted(sf.plot.roc(result))}
+    assert names == {"(-1, 0] / 2024-01", "(0, 2] / 2024-01"}
+
+
+def test_a_constant_score_is_shown_as_the_weakest_and_two_rows_are_not(root):
+    broken = pl.when(pl.col("country") == "JP").then(0.0).otherwise("challenger")
+    inverted = pl.DataFrame({"country": "XX", "churned": [True, False], "challenger": [0.1, 0.9]})
+    churn = pl.read_parquet(root / "data" / "churn.parquet").with_columns(challenger=broken)
+    rows = pl.concat([churn, inverted], how="diagonal")
+    result = sf.evaluate(rows, "churned", "challenger", by="country", confidence=0.95)
+    first, *_, last = plotted(sf.plot.segments(result))
+    assert (first["segment"], first["value"], first["is_thin"]) == ("JP", 0.5, False)
+    assert (last["segment"], last["value"], last["is_thin"]) == ("XX", 0, True)

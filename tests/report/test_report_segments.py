@@ -1,7 +1,9 @@
 """The table of all segments: its figures, its filter and its order."""
 
 import oracle
+import pandas as pd
 import polars as pl
+import samples
 from reading import records, said, value
 
 TABLE = "#segments table"
@@ -37,11 +39,11 @@ def test_a_sort_is_by_value_and_returns_to_the_top(show, stores, stores_report):
     names = [f"{region} / {store}\n{model}" for region, store, model, _ in ordered.rows()]
     for expected in (names, names[::-1]):
         scroller.evaluate("scroller => scroller.scrollTop = scroller.scrollHeight")
-        page.locator(f"{TABLE} tbody tr").nth(100).wait_for()  # more are drawn
+        page.locator(f"{TABLE} tbody tr").nth(30).wait_for()  # more are drawn
         page.get_by_role("button", name="Brier").click()
         assert scroller.evaluate("scroller => scroller.scrollTop") == 0
         # Of these, many share their three decimals.
-        assert [row["name"] for row in records(page, TABLE)][:50] == expected[:50]
+        assert [row["name"] for row in records(page, TABLE)] == expected[:30]
 
 
 def test_undefined_values_go_last_and_numbers_in_names_count(show, stores_report):
@@ -54,4 +56,13 @@ def test_undefined_values_go_last_and_numbers_in_names_count(show, stores_report
     page.get_by_role("searchbox").fill("store_08 old")
     page.get_by_role("button", name="region").click()
     regions = [row["name"].split()[0] for row in records(page, TABLE)]
-    assert regions == [f"region_{n}" for n in range(50)]
+    assert regions == [f"region_{n}" for n in range(30)]
+
+
+def test_pandas_keys_read_and_sort_as_in_pandas(show, write):
+    rows = samples.synthetic().to_pandas().assign(month=pd.Period("2024-01", "M"))
+    rows["size"] = pd.cut(rows["g"] * 10, [-5, 5, 15, 100])
+    page = show(write(rows, "y", "s", by=["size", "month"], metrics="roc_auc"))
+    page.get_by_role("button", name="size").click()
+    names = [f"{size} / 2024-01" for size in rows["size"].cat.categories]
+    assert [value(row["name"]) for row in records(page, TABLE)] == names

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from scoreframe.display import text
+from scoreframe.display.pandas_keys import spelt_out
 from scoreframe.errors import InputError
 
 Spec = dict[str, Any]
@@ -38,7 +39,7 @@ def rows_of(result: pl.DataFrame, function: str, columns: Sequence[str]) -> pl.D
     found = result.columns if isinstance(result, pl.DataFrame) else []
     if absent := [name for name in ("model", *columns) if name not in found]:
         raise InputError(f"this plot takes the result of {function}; {absent[0]!r} is not there")
-    keys = text.keys_before(result, columns[0])
+    result, keys = spelt_out(result), text.keys_before(result, columns[0])
     # A curve has many rows for each name.
     naming = pl.selectors.by_name(*keys, "model", "grouped_by", require_all=False)
     starts = result.select(pl.struct(naming).rle_id()).to_series()

@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from scoreframe.display import text
+from scoreframe.display.pandas_keys import spelt_out
 from scoreframe.display.report import thresholds
 from scoreframe.display.report.roles import Roles, only
 from scoreframe.errors import InputError
@@ -117,6 +118,7 @@ def _is_rate(name: str) -> bool:
 
 def _named(result: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
     """A number or a Boolean says nothing without its key, so "worse in 3" is "worse in tier=3"."""
+    result = spelt_out(result)
     prefixes = [
         f"{text.key(key.name)}=" if key.dtype.is_numeric() or key.dtype == pl.Boolean else ""
         for key in result[:, : len(keys)]

@@ -8,11 +8,13 @@ const [search, count, scroller, body] = ["input", "output", ".scroll", "tbody"].
 const buttons = [...section.querySelectorAll("thead button")];
 const headings = [...section.querySelectorAll("thead th")].map((cell) => cell.textContent);
 
-const rows = JSON.parse(section.querySelector("script").textContent).map(([cells, ranks]) => ({
-  cells,
-  ranks,
-}));
-let matches = rows;
+// The first rows come drawn, so the others need not be parsed until the reader asks for them.
+let parsed, matches;
+const everyRow = () =>
+  (parsed ??= JSON.parse(section.querySelector("script").textContent).map(([cells, ranks]) => ({
+    cells,
+    ranks,
+  })));
 
 function drawn({ cells }) {
   const row = document.createElement("tr");
@@ -28,7 +30,8 @@ function drawn({ cells }) {
 }
 
 function drawMore(most = BATCH) {
-  matches.slice(body.rows.length, body.rows.length + most).forEach((row) => body.append(drawn(row)));
+  const next = (matches ?? everyRow()).slice(body.rows.length, body.rows.length + most);
+  next.forEach((row) => body.append(drawn(row)));
 }
 
 // Case, and the spaces around a slash, do not matter to the filter.
@@ -38,6 +41,7 @@ const nameOf = (row) =>
 
 // A label that a chart has shortened finds its segment too, so "…" stands for any text.
 function matching(query) {
+  const rows = everyRow();
   if (!query) return rows;
   const containing = (pieces) => rows.filter((row) => pieces.every((x) => nameOf(row).includes(x)));
   const asTyped = containing(query.split("…"));
@@ -46,8 +50,8 @@ function matching(query) {
 
 function refresh() {
   matches = matching(plain(search.value));
-  const [found, all] = [matches, rows].map(({ length }) => length.toLocaleString("en"));
-  count.value = `${found === all ? all : `${found} of ${all}`} row${rows.length === 1 ? "" : "s"}`;
+  const found = matches.length < everyRow().length ? `${matches.length.toLocaleString("en")} of ` : "";
+  count.value = found + count.dataset.all;
   body.replaceChildren();
   drawMore();
   scroller.scrollTop = 0;
@@ -60,6 +64,7 @@ function sortBy(button, column) {
     other.closest("th").ariaSort = null;
   }
   button.dataset.sort = button.closest("th").ariaSort = direction > 0 ? "ascending" : "descending";
+  const rows = everyRow();
   // Undefined values go last in either direction.
   const place = ({ ranks }) => (ranks[column] === null ? rows.length + 1 : direction * ranks[column]);
   rows.sort((a, b) => place(a) - place(b));
@@ -73,4 +78,4 @@ scroller.addEventListener("scroll", () => {
 });
 addEventListener("beforeprint", () => drawMore(Infinity));
 addEventListener("afterprint", refresh);
-refresh();
+count.value = count.dataset.all;
