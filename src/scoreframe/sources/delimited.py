@@ -23,7 +23,7 @@ _MOST_CHUNKS, _MOST_REJECTS = 256, 100_000
 _READ = """read_csv(
     $paths, auto_detect = false, columns = $columns, header = $header, skip = $skip, sep = $sep,
     quote = $quote, escape = $escape, compression = $codec, hive_partitioning = false,
-    buffer_size = 8_000_000, max_line_size = 2_000_000 {more}
+    nullstr = $blanks, buffer_size = 8_000_000, max_line_size = 2_000_000 {more}
 )"""
 _UNEVEN = "a row has more or fewer cells than the header"
 _CAUSES = {
@@ -122,6 +122,7 @@ class _Scan:
             "sep": header.separator,
             "quote": "" if quoting == "none" else '"',
             "escape": {"standard": '"', "backslash": "\\", "none": ""}[quoting],
+            "blanks": ["", " ".strip(header.separator)],  # such cells may trail a row
             "codec": header.codec or "none",
         }
 

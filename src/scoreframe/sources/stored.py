@@ -163,7 +163,7 @@ def _ipc(paths: list[str]) -> pl.LazyFrame:
 
 
 def _json_lines(title: str, files: Sequence[File]) -> list[Group]:
-    """One schema, since a line may leave its null columns out. Every line has a say in the types."""
+    """One schema, since a line may leave its null columns out. All lines have a say in it."""
     files = [file for file in files if Path(file.path).stat().st_size] or files
     try:
         schema = pl.scan_ndjson(_patterns(files), infer_schema_length=None).collect_schema()
