@@ -75,8 +75,9 @@ def test_a_page_out_of_room_lists_the_largest_segments(show, write, stores_repor
 
 def test_text_stays_text(show, write):
     names = ["</script>", "<img src=x onerror=alert(1)>", "{{ 1 + 1 }}"]
-    rows = DATA.with_columns(pl.col("g").replace_strict(range(3), names)).rename({"s": "<u>s"})
-    options = {"by": "g", "baseline": "t", "features": "g", "title": "</title><u>"}
+    rows = DATA.with_columns(pl.col("g").replace_strict(range(3), names))
+    rows = rows.rename({"s": "<u>s", "g": "^g$"})
+    options = {"by": "^g$", "baseline": "t", "features": "^g$", "title": "</title><u>"}
     page = show(write(rows, "y", "<u>s", metrics="roc_auc", **options))
     assert page.title() == "</title><u>"
     assert {f"{name}\n<u>s" for name in names} <= set(page.locator("th").all_inner_texts())

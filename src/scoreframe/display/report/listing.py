@@ -64,6 +64,7 @@ def _losses(results: Results) -> set[tuple[str, ...]]:
 
 def _ranks(column: pl.Series) -> list[int | None]:
     """Places by the values themselves, which their text would round or misorder."""
+    column = column.alias("key")  # Polars would read a name such as `^x$` as a pattern
     if isinstance(column.dtype, pl.Extension):  # a pandas interval or period
         column = column.ext.storage()
     if column.dtype == pl.Null:

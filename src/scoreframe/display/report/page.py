@@ -17,6 +17,7 @@ from scoreframe.slices import Outcome
 
 _MOST_BYTES = 4_800_000  # without the first rows of the table of segments, which come twice
 _LISTED_LOSSES = 20
+_DETAILED_CANDIDATES = 12  # the others get no chart or list of losses, to save room
 
 
 def render(results: Results, slices: Mapping[str, Outcome], title: str) -> str:
@@ -54,12 +55,13 @@ def _templates() -> jinja2.Environment:
 
 
 def _comparison(verdict: Verdict) -> dict[str, Any]:
+    is_detailed = verdict.model in verdict.results.candidates[:_DETAILED_CANDIDATES]
     listed = verdict.leading_losses(_LISTED_LOSSES)
     return {
         "verdict": verdict,
         "metrics": tables.by_metric(verdict.results, verdict.whole, verdict.parts),
         "losses": tables.losses(verdict.results, listed),
-        "chart": figures.of_differences(verdict) if verdict.parts.height else None,
+        "chart": figures.of_differences(verdict) if verdict.parts.height and is_detailed else None,
     }
 
 
