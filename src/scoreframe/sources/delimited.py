@@ -138,8 +138,11 @@ class _Scan:
         query = f"""
             SELECT file_index, {self._swallowed_rows()} AS swallowed, {", ".join(read)}
             FROM {_READ.format(more=rejects)}
-            -- Spreadsheets save blank rows. The first test only saves time.
-            WHERE c0 >= '!' OR trim(concat({", ".join(self._cells)}), ' \t\u00a0') <> ''
+            -- Spreadsheets save blank rows. The first branch only saves time.
+            WHERE CASE
+                WHEN c0 >= '!' THEN true
+                ELSE trim(concat({", ".join(self._cells)}), ' \t\u00a0') <> ''
+            END
         """
         # A query with parameters would not stream.
         for name, value in self._options.items():
@@ -160,7 +163,7 @@ class _Scan:
 
     def _require_header_in_place(self) -> None:
         """An odd quote or line end above the rows can make DuckDB skip them all without a word."""
-        if not (self._header.rows_above or self._header.has_quotes):
+        if not (self._header.rows_above or self._header.may_have_quotes):
             return
         query = f"FROM {_READ.format(more=', ignore_errors = true')} LIMIT 1"
         for file, path in zip(self._files, self._options["paths"], strict=True):
@@ -174,6 +177,8 @@ class _Scan:
 
     def _swallowed_rows(self) -> str:
         """SQL for a quoted cell with a whole row's separators for each line that it adds."""
+        if not self._header.may_have_quotes:
+            return "NULL::VARCHAR"
         cases = (
             f"WHEN contains({cell}, chr(10)) AND len(string_split({cell}, $sep)) - 1 "
             f"= {len(self._cells) - 1} * len(regexp_extract_all({cell}, '[\\r\\n]+')) THEN {cell}"

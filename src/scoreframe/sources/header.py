@@ -32,7 +32,7 @@ class Header(NamedTuple):
     names: tuple[str, ...]
     separator: str
     rows_above: int
-    has_quotes: bool
+    may_have_quotes: bool  # without any, the checks of quotes are spared
     codec: str | None
 
 
@@ -52,13 +52,13 @@ def find_header(
     seen = []
     for separator in dialect.separator or "\t" * (finding.suffix(path) == ".tsv") + _SEPARATORS:
         widths = set()
-        for above, (cells, used) in enumerate(_rows(lines, separator, dialect.quoting)):
+        for above, cells in enumerate(_rows(lines, separator, dialect.quoting)):
             if are_numbers and len(cells) in widths:
                 break
             names = numbered(cells)
             if any(cells) and all(name in cells or name in names for name in needed):
                 _require_unambiguous(path, cells, expected)
-                return Header(names, separator, above, '"' in "".join(lines[:used]), codec)
+                return Header(names, separator, above, bool(codec) or _has_quote(path), codec)
             if sum(map(bool, cells)) > 1:
                 widths.add(len(cells))
             if separator != " ":
@@ -88,10 +88,12 @@ def _first_lines(path: str, codec: str | None) -> list[str]:
     return lines
 
 
-def _rows(
-    lines: Sequence[str], separator: str, quoting: Quoting
-) -> Iterator[tuple[list[str], int]]:
-    """Each row's cells, and the number of lines up to its end."""
+def _has_quote(path: str) -> bool:
+    with Path(path).open("rb") as file:
+        return any(b'"' in block for block in iter(lambda: file.read(2**18), b""))
+
+
+def _rows(lines: Sequence[str], separator: str, quoting: Quoting) -> Iterator[list[str]]:
     reader = csv.reader(
         lines,
         delimiter=separator,
@@ -101,7 +103,7 @@ def _rows(
     )
     with suppress(csv.Error):  # a huge cell, which no header has
         for row in reader:
-            yield [cell.strip() for cell in row], reader.line_num
+            yield [cell.strip() for cell in row]
 
 
 def _require_unambiguous(path: str, cells: Sequence[str], expected: Collection[str]) -> None:
