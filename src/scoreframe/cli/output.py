@@ -66,7 +66,7 @@ def _as_plain_text(cells: pl.Expr) -> pl.Expr:
 def _write_csv(result: pl.DataFrame, file: IO[bytes]) -> None:
     result = pandas_keys.spelt_out(result)
     header = pl.select(_as_plain_text(pl.lit(pl.Series(result.columns)))).to_series()
-    texts = pl.selectors.string(include_categorical=True) | pl.selectors.enum()
+    texts = pl.selectors.string(include_categorical=True) | pl.selectors.by_dtype(pl.Enum)
     safe = result.with_columns(_as_plain_text(texts.as_expr()).name.keep())
     safe.columns = header.to_list()
     safe.write_csv(file)
