@@ -4,6 +4,9 @@
 --
 -- Names that start with `sf_` are public. Those that start with `_sf_` may change in any release.
 --
+-- Two idioms recur. `[f(name) FOR name IN [value]][1]` names a value, so that it is computed once.
+-- A lambda's parameter is read as `a['b']`, since DuckDB cannot bind `a.b` in every clause.
+--
 -- This file reads a value of any type as a class or a score. Every branch of a macro must bind for
 -- every type, hence TRY_CAST. `typeof` is a constant, so the other branches cost nothing to run.
 
@@ -53,8 +56,9 @@ CREATE OR REPLACE MACRO _sf_number_text(argument) AS
 
 CREATE OR REPLACE MACRO _sf_is_positive(value, positive) AS CASE
     WHEN positive IS NULL THEN _sf_real(value) = 1
-    WHEN NOT _sf_is_number(value) THEN value::VARCHAR = positive::VARCHAR
-    WHEN _sf_real(value) <> _sf_in_precision_of(value, _sf_number_text(positive)) THEN false
+    WHEN NOT _sf_is_number(value) THEN value::VARCHAR COLLATE C = positive::VARCHAR COLLATE C
+    WHEN _sf_real(value) IS DISTINCT FROM _sf_in_precision_of(value, _sf_number_text(positive))
+        THEN false
     WHEN _sf_is_wide_integer(value)
         THEN TRY_CAST(value AS HUGEINT) = TRY_CAST(_sf_number_text(positive) AS HUGEINT)
     ELSE true
@@ -65,9 +69,3 @@ CREATE OR REPLACE MACRO _sf_is_called(prediction, threshold, positive) AS CASE
     WHEN threshold IS NULL THEN _sf_is_positive(prediction, positive)
     ELSE _sf_passes(prediction, threshold)
 END;
-
--- The class of a value that is not the positive one. A group may hold only one such class.
-CREATE OR REPLACE MACRO _sf_other_class(value, positive) AS
-    CASE WHEN positive IS NOT NULL AND NOT _sf_is_positive(value, positive)
-        THEN _sf_class_text(value)
-    END;

@@ -1,7 +1,4 @@
--- What the aggregate macros share: the input rules, applied to a group.
---
--- `invoke(lambda name: ..., value)` names a value, so that it is computed once. A caller's
--- expression never goes inside a lambda, whose parameter could hide one of their columns.
+-- The input rules, applied to a group of an aggregate macro.
 
 -- True, or raises. `prediction_check` is the rule that this metric has for its predictions.
 CREATE OR REPLACE MACRO _sf_check_rows(label, prediction, weight, positive, prediction_check) AS
@@ -11,30 +8,39 @@ CREATE OR REPLACE MACRO _sf_check_rows(label, prediction, weight, positive, pred
             THEN _sf_check_weight(weight, 'the weight') AND prediction_check
     END) IS NOT false;
 
--- The lowest and highest value, other than the positive class, among the rows that `is_used` picks.
-CREATE OR REPLACE MACRO _sf_other_classes(value, is_used, positive) AS invoke(
-    lambda _sf_ends: [_sf_class_text(_sf_end) FOR _sf_end IN _sf_ends],
-    [
-        min(if(positive IS NOT NULL AND is_used AND NOT _sf_is_positive(value, positive),
-               value, NULL)),
-        max(if(positive IS NOT NULL AND is_used AND NOT _sf_is_positive(value, positive),
-               value, NULL))
-    ]
-);
+CREATE OR REPLACE MACRO _sf_other_classes(value, is_used, positive) AS
+    _sf_extremes(value, positive IS NOT NULL AND is_used AND NOT _sf_is_positive(value, positive));
 
-CREATE OR REPLACE MACRO _sf_check_others(others, positive, title) AS invoke(
-    lambda _sf_seen: _sf_check_two_classes(
-        list_min(_sf_seen.classes), list_max(_sf_seen.classes), _sf_seen.named, title
-    ),
-    {classes: others, named: any_value(positive)}
-);
+CREATE OR REPLACE MACRO _sf_check_two_classes(others, positive, title) AS [
+    _sf_check_others(_sf_seen['others'], _sf_seen['named'], title)
+    FOR _sf_seen IN [{others: others, named: any_value(positive)}]
+][1];
 
 CREATE OR REPLACE MACRO _sf_check_scored_group(label, score, weight, positive, score_check) AS
     _sf_check_rows(label, score, weight, positive, score_check)
-    AND _sf_check_others(
+    AND _sf_check_two_classes(
         _sf_other_classes(label, _sf_is_used(label, score, weight), positive), positive, 'the label'
     );
 
--- The weight of a row that is used and meets the condition, and otherwise 0.
-CREATE OR REPLACE MACRO _sf_weight_if(condition, label, prediction, weight) AS
-    if(_sf_is_used(label, prediction, weight) AND condition, _sf_real(weight), 0);
+-- A threshold that is NULL in every row says that the predictions are hard labels.
+CREATE OR REPLACE MACRO _sf_check_called_group(label, prediction, threshold, weight, positive) AS
+    _sf_check_rows(label, prediction, weight, positive, CASE
+        WHEN threshold IS NOT NULL THEN _sf_check_threshold(threshold, 'the threshold')
+            AND _sf_check_number(prediction, 'the score')
+        WHEN typeof(threshold) <> '"NULL"' AND _sf_is_fractional(prediction)
+            THEN _sf_refuse_no_threshold('the threshold')
+        ELSE _sf_check_hard_prediction(label, prediction, positive, 'the prediction')
+    END)
+    AND CASE
+        WHEN bool_or(threshold IS NULL AND _sf_is_used(label, prediction, weight))
+            AND count(threshold) > 0 THEN _sf_refuse_no_threshold('the threshold')
+        ELSE true
+    END
+    AND _sf_check_two_classes(
+        _sf_other_classes(label, _sf_is_used(label, prediction, weight), positive)
+        || _sf_other_classes(
+            prediction, threshold IS NULL AND _sf_is_used(label, prediction, weight), positive
+        ),
+        positive,
+        'the label, with any hard prediction,'
+    );

@@ -33,10 +33,10 @@ SELECT
     segment,
     CASE
         WHEN actual IS NULL THEN NULL
-        WHEN _sf_is_number(actual) <> _sf_is_number(predicted) THEN _sf_fail(concat(
+        WHEN _sf_is_number(actual) <> _sf_is_number(predicted) THEN _sf_broken(concat(
             label_title, ' has type ', typeof(actual), ' but ', title, ' has type ',
             typeof(predicted), ', so no class can match; cast one of them'
-        ))
+        ))::VARCHAR
         WHEN _sf_check_listed(actual, classes, label_title)
             AND _sf_check_listed(predicted, classes, title) THEN _sf_class_text(actual)
     END AS actual_class,
@@ -117,13 +117,13 @@ CREATE OR REPLACE MACRO _sf_mean_rate(rate, weight) AS
     _sf_ratio(sum(coalesce(rate, 0) * weight), sum(weight));
 
 CREATE OR REPLACE MACRO _sf_averages(counts, weight, support) AS CASE WHEN sum(support) > 0 THEN {
-    precision: _sf_mean_rate(_sf_precision(counts), weight),
-    recall: _sf_mean_rate(_sf_recall(counts), weight),
-    f1: _sf_mean_rate(_sf_f1(counts), weight)
+    precision: _sf_mean_rate(_sf_precision(counts.tp, counts.fp, counts.fn, 0), weight),
+    recall: _sf_mean_rate(_sf_recall(counts.tp, counts.fp, counts.fn, 0), weight),
+    f1: _sf_mean_rate(_sf_f1(counts.tp, counts.fp, counts.fn, 0), weight)
 } END;
 
 CREATE OR REPLACE MACRO _sf_rates(counts) AS
-    {precision: _sf_precision(counts), recall: _sf_recall(counts), f1: _sf_f1(counts)};
+    {precision: _sf_precision(counts.tp, counts.fp, counts.fn, 0), recall: _sf_recall(counts.tp, counts.fp, counts.fn, 0), f1: _sf_f1(counts.tp, counts.fp, counts.fn, 0)};
 
 -- Everything that is one number per segment and model. `tallies` comes from these `pairs`.
 CREATE OR REPLACE MACRO _sf_class_metrics(pairs, tallies) AS TABLE
@@ -142,7 +142,7 @@ _sf_with_totals AS (
         *,
         sum(support) OVER (PARTITION BY segment, model) - support AS other_support,
         sum(claimed) OVER (PARTITION BY segment, model) - claimed AS other_claimed,
-        _sf_covariance(struct_insert(counts, tn := other_support - counts.fp)) AS covariance
+        counts.tp * (other_support - counts.fp) - counts.fp * counts.fn AS covariance
     FROM query_table(tallies)
 ),
 _sf_averaged AS (
@@ -152,7 +152,7 @@ _sf_averaged AS (
         _sf_rates({tp: sum(counts.tp), fp: sum(counts.fp), fn: sum(counts.fn)}) AS micro,
         _sf_averages(counts, 1, support) AS macro,
         _sf_averages(counts, support, support) AS weighted,
-        if(count(_sf_recall(counts)) > 1, avg(_sf_recall(counts)), NULL) AS balanced_accuracy,
+        if(count(_sf_recall(counts.tp, counts.fp, counts.fn, 0)) > 1, avg(_sf_recall(counts.tp, counts.fp, counts.fn, 0)), NULL) AS balanced_accuracy,
         _sf_clip(_sf_ratio(
             sum(covariance), sqrt(sum(support * other_support) * sum(claimed * other_claimed))
         ), -1, 1) AS mcc,
@@ -195,7 +195,7 @@ CREATE OR REPLACE MACRO _sf_pair_counts_sql(r, classes, model, source, label, pr
       )
       SELECT {4} AS model, * FROM _sf_pair_counts(''_sf_labelled'', {5}, {6}, {7}))',
     label, prediction, _sf_weight_check_sql(r, false), source, model, classes,
-    _sf_title_sql('label', r.label), _sf_title_sql('prediction', r.models[model])
+    _sf_title_sql(r, 'label', r.label), _sf_title_sql(r, 'prediction', r.models[model])
 );
 
 -- `step` is `_sf_matrix` or `_sf_report`.
@@ -215,35 +215,42 @@ CREATE OR REPLACE MACRO _sf_from_pairs_sql(r, classes, step, outputs, ordering) 
     ordering
 );
 
+CREATE OR REPLACE MACRO _sf_confusion_matrix_sql(r, classes) AS _sf_from_pairs_sql(
+    r, classes, '_sf_matrix',
+    ['actual', 'predicted', _sf_count_sql(r, 'count')],
+    ['actual_place', 'actual', 'predicted_place', 'predicted']
+);
+
+CREATE OR REPLACE MACRO _sf_classification_report_sql(r, classes) AS _sf_from_pairs_sql(
+    r, classes, '_sf_report',
+    ['class_name', 'average', 'precision', 'recall', 'f1', _sf_count_sql(r, 'support')],
+    ['part', 'place', 'value']
+);
+
 CREATE OR REPLACE MACRO sf_confusion_matrix(
     data, label, predictions, "by" := NULL, weight := NULL, classes := NULL
-) AS TABLE FROM query(invoke(
-    lambda _sf_a: _sf_from_pairs_sql(
-        _sf_a['request'], _sf_a['classes'], '_sf_matrix',
-        ['actual', 'predicted', _sf_count_sql(_sf_a['request'], 'count')],
-        ['actual_place', 'actual', 'predicted_place', 'predicted']
-    ),
-    {
+) AS TABLE FROM query([
+    _sf_confusion_matrix_sql(_sf_a['request'], _sf_a['classes'])
+    FOR _sf_a IN [{
         request: _sf_request(
             data, label, _sf_names(predictions, 'predictions'), "by", weight, NULL
         ),
         classes: _sf_classes_sql(classes)
-    }
-));
+    }]
+][1]);
+COMMENT ON MACRO TABLE sf_confusion_matrix IS
+    'The count of every pair of actual and predicted class, zeros included.';
 
 CREATE OR REPLACE MACRO sf_classification_report(
     data, label, predictions, "by" := NULL, weight := NULL, classes := NULL
-) AS TABLE FROM query(invoke(
-    lambda _sf_a: _sf_from_pairs_sql(
-        _sf_a['request'], _sf_a['classes'], '_sf_report',
-        ['class_name', 'average', 'precision', 'recall', 'f1',
-         _sf_count_sql(_sf_a['request'], 'support')],
-        ['part', 'place', 'value']
-    ),
-    {
+) AS TABLE FROM query([
+    _sf_classification_report_sql(_sf_a['request'], _sf_a['classes'])
+    FOR _sf_a IN [{
         request: _sf_request(
             data, label, _sf_names(predictions, 'predictions'), "by", weight, NULL
         ),
         classes: _sf_classes_sql(classes)
-    }
-));
+    }]
+][1]);
+COMMENT ON MACRO TABLE sf_classification_report IS
+    'Precision, recall, F1 and support of each class, and their averages.';

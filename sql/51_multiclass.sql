@@ -24,42 +24,59 @@ CREATE OR REPLACE MACRO _sf_forecast_metrics(checked) AS TABLE
 -- One-vs-rest: each class of a segment is a binary segment of its own.
 WITH _sf_class_readings AS (
     SELECT
-        {whole: segment, class: class} AS segment, 1 AS model, weight, is_row, chance AS score,
-        unnest(_sf_reading(true, true, class = truth, chance, 0, NULL))
+        {whole: segment, class: class} AS segment, weight, class = truth AS label, chance AS score,
+        chance AS baseline_score, true AS is_used, true AS is_called, true AS is_baseline_called
     FROM (
         SELECT *, unnest(chances) AS chance, generate_subscripts(chances, 1) AS class
         FROM query_table(checked)
         WHERE truth IS NOT NULL
     )
 ),
-_sf_class_rows AS (FROM _sf_rows('_sf_class_readings', false)),
-_sf_class_blocks AS (SELECT *, 1 AS model FROM _sf_ranked('_sf_class_rows'))
+_sf_class_rows AS (FROM _sf_weighed('_sf_class_readings', NULL, false)),
+_sf_class_anchors AS (FROM _sf_anchored('_sf_class_rows')),
+_sf_class_areas AS (
+    SELECT
+        segment.whole AS scored_segment,
+        sum(positive) AS support,
+        _sf_roc_auc(sum(positive * positive_miss), support, sum(negative)) AS roc_auc
+    FROM _sf_places_by_run('_sf_class_anchors')
+    GROUP BY segment
+),
+_sf_losses AS (
+    SELECT
+        segment.whole AS whole,
+        sum(positive * loss) / sum(positive) AS log_loss,
+        sum(mass * squared_error) / sum(positive) AS brier
+    FROM _sf_class_rows
+    GROUP BY whole
+)
 SELECT
-    segment.whole AS scored_segment,
-    sum(positive_loss_sum) / sum(positives) AS log_loss,
-    sum(brier) AS brier,
+    scored_segment,
+    any_value(log_loss) AS log_loss,
+    any_value(brier) AS brier,
     avg(roc_auc) AS roc_auc_macro,
-    sum(roc_auc * positives) / sum(positives) FILTER (roc_auc IS NOT NULL) AS roc_auc_weighted
-FROM _sf_metrics('_sf_class_blocks', false, NULL, NULL)
+    sum(roc_auc * support) / sum(support) FILTER (roc_auc IS NOT NULL) AS roc_auc_weighted
+FROM _sf_class_areas
+JOIN _sf_losses ON whole IS NOT DISTINCT FROM scored_segment
 GROUP BY scored_segment;
 
 -- One model's probabilities, from JSON: an object from class to column, or an array of columns that
 -- are named after their classes.
-CREATE OR REPLACE MACRO _sf_forecaster(given) AS invoke(
-    lambda _sf_f: CASE
+CREATE OR REPLACE MACRO _sf_forecaster(given) AS [
+    CASE
         WHEN len(_sf_f['classes']) > 1 AND len(_sf_f['columns']) = len(_sf_f['classes']) THEN _sf_f
         ELSE _sf_fail(
             'probabilities must map two or more classes to their columns, '
             'or list columns that are named after their classes'
         )
-    END,
-    CASE json_type(given)
+    END
+    FOR _sf_f IN [CASE json_type(given)
         WHEN 'ARRAY' THEN {
             classes: _sf_names(given ->> '$[*]', 'probabilities'), columns: given ->> '$[*]'
         }
         ELSE {classes: json_keys(given), columns: given ->> '$.*'}
-    END
-);
+    END]
+][1];
 
 -- A function of NULL has no type, so it could not be read as a list.
 CREATE OR REPLACE MACRO _sf_json(value) AS coalesce(to_json(value), '[]'::JSON);
@@ -94,7 +111,7 @@ CREATE OR REPLACE MACRO _sf_forecasts_sql(r, f, prediction, sources) AS format(
     _sf_joined([
         format(
             '_sf_check_probability(column_{}, {})',
-            list_position(sources, _sf_checked), _sf_title_sql('probability', _sf_checked)
+            list_position(sources, _sf_checked), _sf_title_sql(r, 'probability', _sf_checked)
         )
         FOR _sf_checked IN f.columns
     ], ' AND '),
@@ -126,7 +143,7 @@ CREATE OR REPLACE MACRO _sf_classifier_sql(r, classes, nth, f, prediction, sourc
           FROM ({}) LEFT JOIN _sf_forecast_metrics(''_sf_checked'')
               ON scored_segment IS NOT DISTINCT FROM segment)',
         _sf_forecasts_sql(r, f, prediction, sources),
-        _sf_title_sql('label', r.label),
+        _sf_title_sql(r, 'label', r.label),
         _sf_label_metrics_sql(
             _sf_pair_counts_sql(
                 r, classes, nth, '_sf_checked',
@@ -139,8 +156,8 @@ CREATE OR REPLACE MACRO _sf_classifier_sql(r, classes, nth, f, prediction, sourc
     )
 END;
 
-CREATE OR REPLACE MACRO _sf_multiclass_sql(r, classes, predictions, forecasters) AS invoke(
-    lambda _sf_sources: _sf_query_sql(
+CREATE OR REPLACE MACRO _sf_multiclass_sql(r, classes, predictions, forecasters) AS [
+    _sf_query_sql(
         r,
         _sf_sources,
         _sf_joined([
@@ -156,22 +173,22 @@ CREATE OR REPLACE MACRO _sf_multiclass_sql(r, classes, predictions, forecasters)
         ] || if(len(forecasters) = 0, [],
                 ['log_loss', 'brier', 'roc_auc_macro', 'roc_auc_weighted']),
         []
-    ),
-    CASE
+    )
+    FOR _sf_sources IN [CASE
         WHEN least(len(predictions), len(forecasters)) > 0 AND len(predictions) <> len(forecasters)
             THEN _sf_fail('give one set of probabilities for each column of predictions')
         ELSE predictions || flatten([_sf_each['columns'] FOR _sf_each IN forecasters])
-    END
-);
+    END]
+][1];
 
 CREATE OR REPLACE MACRO sf_multiclass_evaluate(
     data, label, predictions := NULL, probabilities := NULL, "by" := NULL, weight := NULL,
     classes := NULL
-) AS TABLE FROM query(invoke(
-    lambda _sf_a: _sf_multiclass_sql(
+) AS TABLE FROM query([
+    _sf_multiclass_sql(
         _sf_a['request'], _sf_a['classes'], _sf_a['predictions'], _sf_a['forecasters']
-    ),
-    {
+    )
+    FOR _sf_a IN [{
         request: _sf_request(data, label, CASE
             WHEN _sf_is_nested(probabilities) THEN json_keys(_sf_json(probabilities))
             WHEN predictions IS NULL AND probabilities IS NOT NULL THEN ['probabilities']
@@ -180,5 +197,7 @@ CREATE OR REPLACE MACRO sf_multiclass_evaluate(
         classes: _sf_classes_sql(classes),
         predictions: _sf_names(predictions, 'predictions'),
         forecasters: _sf_forecasters(probabilities)
-    }
-));
+    }]
+][1]);
+COMMENT ON MACRO TABLE sf_multiclass_evaluate IS
+    'A row of multiclass metrics for each segment and model.';

@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 import polars as pl
 import pytest
+import samples
 from sklearn import metrics as sk
 
 Z95 = 1.959963984540054
@@ -64,20 +65,59 @@ def of_hard_labels(y, called, w):
         "balanced_accuracy": where((tp + fn) * (tn + fp), sk.balanced_accuracy_score),
         "mcc": where((tp + fn) * (tn + fp) * (tp + fp) * (tn + fn), sk.matthews_corrcoef),
         "kappa": where(len({*y, *called}) > 1, sk.cohen_kappa_score),
+        "fbeta@2": where(tp + fp + fn, sk.fbeta_score, beta=2),
+        "jaccard": where(tp + fp + fn, sk.jaccard_score),
+        "youden_j": None if None in (recall, specificity) else recall + specificity - 1,
+        "false_discovery_rate": over(fp, tp + fp),
+        "false_omission_rate": over(fn, fn + tn),
+        "positive_likelihood_ratio": where((tp + fn) * fp, _likelihood_ratio, nth=0),
+        "negative_likelihood_ratio": where((tp + fn) * tn, _likelihood_ratio, nth=1),
+        "lift": over(over(tp, tp + fp), over(tp + fn, w.sum())),
+        "selection_rate": over(tp + fp, w.sum()),
+        "positive_rate": over(tp + fn, w.sum()),
     }
 
 
+def over(a, b):
+    return None if a is None or not b else a / b
+
+
+def _likelihood_ratio(y, called, sample_weight, nth):
+    return sk.class_likelihood_ratios(y, called, sample_weight=sample_weight, labels=[0, 1])[nth]
+
+
 def of_ranking(y, score, w):
-    found = dict.fromkeys(("roc_auc", "average_precision", "ks"))
+    """With the arguments of `samples.RANKING`."""
+    found = dict.fromkeys(samples.RANKING)
     # Ranks stand in for scores, since scikit-learn refuses infinities and rounds wide integers.
     ranks = np.unique(score, return_inverse=True)[1]
+    for written, size in (("3", 3), ("40%", 0.4 * w.sum())):
+        hits = hits_at_top(y, ranks, w, size)
+        found[f"precision_at_top@{written}"] = over(hits, min(size, w.sum()))
+        found[f"recall_at_top@{written}"] = over(hits, w[y == 1].sum())
     if y.any():
         found["average_precision"] = sk.average_precision_score(y, ranks, sample_weight=w)
+        precision, recall, _ = sk.precision_recall_curve(y, ranks, sample_weight=w)
+        found["recall_at_precision@0.6"] = recall[precision >= 0.6 - 1e-12].max()
+        found["precision_at_recall@0.8"] = precision[recall >= 0.8 - 1e-12].max()
     if y.any() and not y.all():
-        fpr, tpr, _ = sk.roc_curve(y, ranks, sample_weight=w)
+        fpr, tpr, _ = sk.roc_curve(y, ranks, sample_weight=w, drop_intermediate=False)
         found["roc_auc"] = sk.roc_auc_score(y, ranks, sample_weight=w)
+        found["gini"] = 2 * found["roc_auc"] - 1
         found["ks"] = np.abs(tpr - fpr).max()
+        found["partial_auc@0.3"] = sk.roc_auc_score(y, ranks, sample_weight=w, max_fpr=0.3)
+        found["recall_at_fpr@0.25"] = tpr[fpr <= 0.25 + 1e-12].max()
     return found
+
+
+def hits_at_top(y, score, w, size):
+    """Fill the budget tie by tie, from the highest score."""
+    hits = 0.0
+    for value in np.unique(score)[::-1]:
+        tie = score == value
+        taken = min(size, w[tie].sum())
+        hits, size = hits + taken * np.average(y[tie], weights=w[tie]), size - taken
+    return hits
 
 
 def of_probabilities(y, p, w):
@@ -87,15 +127,25 @@ def of_probabilities(y, p, w):
         return sk.log_loss(y[rows], p[rows], sample_weight=w[rows], labels=[0, 1])
 
     each = [loss(y == 0), loss(y == 1)]
+    brier = sk.brier_score_loss(y, p, sample_weight=w, pos_label=1) if len(y) else None
+    rate, has_both = over((w * y).sum(), w.sum()), None not in each
+    guess = np.full(len(y), rate)
+    bins = np.searchsorted(np.arange(1, 20) / 20, p)
     return {
         "log_loss": loss(y >= 0),
-        "balanced_log_loss": None if None in each else np.mean(each),
-        "brier": sk.brier_score_loss(y, p, sample_weight=w, pos_label=1) if len(y) else None,
+        "balanced_log_loss": np.mean(each) if has_both else None,
+        "brier": brier,
+        "normalized_entropy": (
+            loss(y >= 0) / sk.log_loss(y, guess, sample_weight=w) if has_both else None
+        ),
+        "brier_skill": 1 - brier / (rate * (1 - rate)) if has_both else None,
+        "calibration_ratio": over((w * p).sum(), (w * y).sum()),
+        "calibration_error@20": over(np.abs(np.bincount(bins, w * (p - y))).sum(), w.sum()),
     }
 
 
 def binary(frame, threshold=0.5, score="s"):
-    """Every metric of the catalog, for the label `y` and scores in [0, 1]."""
+    """Each of `samples.EVERY`, for the label `y` and scores in [0, 1]."""
     y, s, w = used(frame.cast({"y": pl.Int64}), "y", score)
     called = (s >= s.dtype.type(threshold)) if s.dtype.kind == "f" else s.astype(float) >= threshold
     return (

@@ -4,8 +4,29 @@ from decimal import Decimal
 
 import numpy as np
 import polars as pl
+from hypothesis import given
 from hypothesis import strategies as st
 
+from scoreframe.metrics import catalog
+
+
+def _texts(metric):
+    return [f"{metric.name}@{one.example}" for one in metric.arguments] or [metric.name]
+
+
+# Every metric, with arguments that cut through small tables.
+EVERY = [
+    {
+        "recall_at_fpr@0.01": "recall_at_fpr@0.25",
+        "partial_auc@0.1": "partial_auc@0.3",
+        "recall_at_precision@0.9": "recall_at_precision@0.6",
+    }.get(text, text.replace("@100", "@3").replace("@5%", "@40%"))
+    for metric in catalog.METRICS.values()
+    for text in _texts(metric)
+]
+RATES = [text for text in EVERY if text not in catalog.COUNTS]
+RANKING = [text for text in EVERY if catalog.find(text).kind == "ranking"]
+TESTED = [text for text in EVERY if catalog.find(text).term]
 LABEL_TYPES = [pl.Boolean, pl.Int8, pl.UInt8, pl.Int64, pl.Float32, pl.Float64]
 _TIED = st.sampled_from([0.0, 0.25, 0.5, 0.7, 1.0])
 PROBABILITIES = {
@@ -36,7 +57,11 @@ def _sometimes_null(values):
 def _table(draw, columns):
     if draw(st.booleans()):
         columns = columns | {"w": (pl.Float64, _WEIGHTS)}
-    columns = columns | {"g": (pl.String, st.sampled_from("ab"))}
+    return draw(_rows(columns | {"g": (pl.String, st.sampled_from("ab"))}))
+
+
+@st.composite
+def _rows(draw, columns):
     size = draw(st.integers(1, 8) | st.integers(20, 50))
     return pl.DataFrame(
         pl.Series(
@@ -46,12 +71,21 @@ def _table(draw, columns):
     )
 
 
-@st.composite
-def scored(draw, scores):
-    """Columns `y`, `s`, `g` and perhaps `w`, all with nulls."""
-    dtype = draw(st.sampled_from(list(scores)))
-    frame = draw(_table({"y": (pl.Int8, st.integers(0, 1)), "s": (dtype, scores[dtype])}))
-    return frame.cast({"y": draw(st.sampled_from(LABEL_TYPES))})
+def scored(dtype, scores, *, is_weighted, label=pl.Int8):
+    """Hypothesis' examples as the segments `g` of one table, so that one query tests them all.
+
+    It has the columns `y`, `s` and perhaps `w`, all with nulls.
+    """
+    columns = {"y": (pl.Int8, st.integers(0, 1)), "s": (dtype, scores)}
+    columns |= {"w": (pl.Float64, _WEIGHTS)} if is_weighted else {}
+    examples = []
+
+    @given(_rows(columns))
+    def collect(frame):
+        examples.append(frame.with_columns(g=pl.lit(len(examples) or None, pl.Int32)))
+
+    collect()
+    return pl.concat(examples).cast({"y": label})
 
 
 def classified():

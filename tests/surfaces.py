@@ -142,23 +142,32 @@ class Surface:
 
 
 def _taken_by(metric, options):
-    has_threshold = metric not in catalog.of_kind("ranking", "probability")
-    return {name: value for name, value in options.items() if has_threshold or name != "threshold"}
+    """The function's name, and its arguments with the one that follows `@` in the text."""
+    name, _, written = metric.partition("@")
+    has_threshold = name not in catalog.of_kind("ranking", "probability")
+    taken = {key: value for key, value in options.items() if has_threshold or key != "threshold"}
+    if written:
+        argument = catalog.METRICS[name].arguments[-written.endswith("%")]
+        taken[argument.name] = float(written.removesuffix("%")) / (100 if "%" in written else 1)
+    return name, taken
 
 
 def expression(metric, label, score, **options):
     if metric in catalog.COUNTS:
         return sf.confusion(label, score, **options).struct.field(metric)
-    return getattr(sf, metric)(label, score, **_taken_by(metric, options))
+    name, taken = _taken_by(metric, options)
+    return getattr(sf, name)(label, score, **taken).alias(metric)
 
 
 def aggregate(metric, label, score, **options):
-    named = [
-        f"{name} := {quoted(value) if name == 'weight' else literal(value)}"
-        for name, value in _taken_by(metric, options).items()
-        if value is not None
-    ]
+    name, taken = _taken_by(metric, options)
+
+    def written(key, value):
+        is_column = key in ("weight", "threshold") and isinstance(value, str)
+        return quoted(value) if is_column else literal(value)
+
+    named = [f"{key} := {written(key, value)}" for key, value in taken.items() if value is not None]
     arguments = ", ".join([quoted(label), quoted(score), *named])
     is_count = metric in catalog.COUNTS
-    value = f"sf_confusion({arguments}).{metric}" if is_count else f"sf_{metric}({arguments})"
+    value = f"sf_confusion({arguments}).{metric}" if is_count else f"sf_{name}({arguments})"
     return f"{value} AS {quoted(metric)}"

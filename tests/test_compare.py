@@ -6,15 +6,13 @@ import polars as pl
 import pytest
 import samples
 import simulation
-from hypothesis import given
 from oracle import Z95, close
 from scipy import stats
 
 import scoreframe as sf
-from scoreframe.metrics import catalog
 
 DATA = samples.synthetic()
-PAIRED = list(catalog.PAIRED)
+PAIRED = samples.TESTED
 
 
 def error_of(row):
@@ -41,19 +39,6 @@ def test_values_and_delong_against_outside_ones(engine):
         error = oracle.delong_variance(*oracle.used(rows, "y", "t", "s")[:3]) ** 0.5
         p_value = 2 * stats.norm.sf(abs(auc["difference"]) / error)
         assert (error_of(auc), auc["p_value"]) == close((error, p_value))
-
-
-# In SQL, unweighted AUC alone is found from ranks, and beside average precision from the sweep.
-@given(frame=samples.scored(samples.SCORES))
-def test_auc_alone_gets_the_same_interval_and_test(engine, frame):
-    rows, both = frame.with_columns(t=pl.col("s").reverse()), ["roc_auc", "average_precision"]
-    options = {"by": "g", "confidence": 0.9, "min_class_size": 2}
-    alone = engine.evaluate(rows, "y", "s", metrics=both[:1], **options)
-    general = sf.evaluate(rows, "y", "s", metrics=both, **options)
-    assert alone.rows() == close(general.select(alone.columns).rows())
-    alone = engine.compare(rows, "y", "s", "t", **options)
-    general = sf.compare(rows, "y", "s", "t", metrics=both, **options)
-    assert alone.rows() == close(general.filter(metric="roc_auc").rows())
 
 
 def test_means_have_the_paired_standard_error(engine):

@@ -14,10 +14,9 @@ from oracle import close
 from surfaces import aggregate, expression, run_sql
 
 import scoreframe as sf
-from scoreframe.metrics import catalog
 
 DATA = samples.synthetic(48).with_row_index("time").cast({"time": pl.Int64})
-RATES = catalog.of_kind("threshold", "ranking", "probability")
+RATES = samples.RATES
 CONTEXTS = {
     "select": (lambda rows, values: rows.select(*values, time=0), lambda _: True),
     "group_by": (
@@ -45,7 +44,7 @@ CONTEXTS = {
 def test_expressions(context, mode, weight):
     query, members = CONTEXTS[context]
     frame = DATA.rename({"v": "w"}) if weight else DATA
-    values = [expression(name, "y", "s", threshold=0.5, weight=weight) for name in catalog.METRICS]
+    values = [expression(name, "y", "s", threshold=0.5, weight=weight) for name in samples.EVERY]
     found = (
         query(frame, values)
         if mode == "eager"

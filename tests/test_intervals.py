@@ -11,10 +11,9 @@ from scipy import stats
 from surfaces import run_sql
 
 import scoreframe as sf
-from scoreframe.metrics import catalog
 
 DATA = samples.synthetic()
-RATES = [name for name in catalog.METRICS if name not in catalog.COUNTS]
+RATES = samples.RATES
 AUC = {"metrics": ["roc_auc"], "confidence": 0.95, "min_class_size": 2}
 
 

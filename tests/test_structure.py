@@ -17,7 +17,7 @@ LAYERS = [
 EXPRESSIONS = {*catalog.METRICS, "confusion", "fbeta"} - {*catalog.COUNTS}
 TABLES = {
     *("evaluate", "compare", "roc_curve", "pr_curve", "calibration_curve", "best_threshold"),
-    *("confusion_matrix", "classification_report"),
+    *("gains_curve", "compare_segments", "confusion_matrix", "classification_report"),
 }
 
 

@@ -4,7 +4,6 @@ import polars as pl
 import samples
 
 import scoreframe as sf
-from scoreframe.metrics import catalog
 
 DATA = samples.synthetic(300).with_columns(
     g=pl.col("g").replace(2, None), p=(pl.col("s") * 2).round().cast(pl.Int64)
@@ -16,8 +15,8 @@ def _call(function, *columns, **fixed):
 
 
 SWEEPS = {
-    "evaluate": _call(sf.evaluate, "s", metrics=list(catalog.METRICS), confidence=0.95),
-    "compare": _call(sf.compare, "s", "t", metrics=catalog.PAIRED),
+    "evaluate": _call(sf.evaluate, "s", metrics=samples.EVERY, confidence=0.95),
+    "compare": _call(sf.compare, "s", "t", metrics=samples.TESTED),
     "roc_curve": _call(sf.roc_curve, "s", max_points=20),
     "pr_curve": _call(sf.pr_curve, "s", max_points=20),
     "quantile_calibration": _call(sf.calibration_curve, "s", strategy="quantile"),

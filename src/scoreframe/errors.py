@@ -32,12 +32,21 @@ NOT_BINARY = (
     "{column} holds {value}, but must be Boolean or the numbers 0 and 1; "
     "name the positive class with positive=, or use sf.multiclass for more than two classes"
 )
+RATE_AS_LABEL = (
+    "{column} holds {value}, but a label is one row's outcome, not a rate or a score; for rows of "
+    "counts, make a positive and a negative row of each, and pass the counts as weight="
+)
 FRACTIONAL = "{column} holds {value}, which is not a hard label; pass threshold= to cut scores"
 THIRD_CLASS = (
     "{column} may hold the positive class and one other value, but holds {value}; "
     "correct the values or positive=, or use sf.multiclass for more than two classes"
 )
-NOT_A_CLASS = "{column} holds {value}, which is not a class; pass predicted classes, not scores"
+NOT_A_CLASS = (
+    "{column} holds {value}, which is not a class as it is no whole number; "
+    "cast class codes to text, or if these are scores, pass predicted classes"
+)
+NO_THRESHOLD = "{column} holds a null or NaN, but every scored row needs a threshold; fill it"
+NO_CLUSTER = "{column} holds a null, but every row needs a cluster; fill it, or filter those rows"
 UNLISTED_CLASS = "{column} holds {value}, which is not among classes=; add it or filter those rows"
 NO_PROBABILITY = "{column} holds {value}, which has no column in probabilities=; add one"
 BAD_ROW_SUM = "{column} add up to {value} in a row, but must add up to 1; normalise them"
@@ -45,6 +54,7 @@ TOO_MANY_CELLS = (
     "the confusion matrix would have {cells:,} cells or more, over the limit of {limit:,}; "
     "is a label or prediction column an id or a score? classification_report has no such limit"
 )
+SEVERAL = "values such as "  # before the lowest and the highest that break a rule
 NOT_NUMERIC = "{column} has type {value}, but must be numeric or Boolean; cast it"
 
 
@@ -52,6 +62,12 @@ def shown(value: object) -> str:
     if isinstance(value, float) and math.isnan(value):
         return "NaN"
     return repr(value) if isinstance(value, str) else str(value)
+
+
+def extremes(lowest: object, highest: object) -> str:
+    """The ends of the values that break a rule, between which there may be more."""
+    ends = shown(lowest), shown(highest)
+    return ends[0] if ends[0] == ends[1] else f"{SEVERAL}{ends[0]} and {ends[1]}"
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
@@ -70,9 +86,11 @@ def require_choice(argument: str, value: object, choices: Sequence[object]) -> N
         raise InputError(f"{argument} is {value!r}, but must be one of {listed}")
 
 
-def require_count(argument: str, value: Any, *, least: int) -> None:
+def require_count(argument: str, value: Any, *, least: int, most: float = math.inf) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{argument} is {value!r}, but must be a whole number >= {least}")
+    if int(value) > most:
+        raise InputError(f"{argument} is {value!r}, but must be at most {most:,}")
 
 
 def require_distinct(argument: str, names: Iterable[object]) -> None:

@@ -7,8 +7,6 @@ import pytest
 import samples
 from reading import records, value
 
-from scoreframe.metrics import catalog
-
 LONG = "north_american_enterprise_accounts_renewing_in_"
 # Whatever sticks out of the window, or of the box that would scroll it.
 _CUT = """all => all.filter(one => {
@@ -22,7 +20,7 @@ _CUT = """all => all.filter(one => {
 def wide_report(write):
     """Long names that differ at the end, and every metric."""
     rows = samples.synthetic(3000).with_columns(pl.format(LONG + "{}", "g"))
-    metrics = list(catalog.METRICS)
+    metrics = samples.EVERY
     return write(rows, "y", "s", baseline="t", by="g", metrics=metrics)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from scoreframe import errors
-from scoreframe.compute.query import Query
+from scoreframe.compute.query import DEFAULT_THRESHOLD, Query
 
 
 def require_one_other_class(query: Query, coded: Iterable[str], others: Iterable[Any]) -> None:
@@ -36,4 +36,14 @@ def warn_uneven_models(rows: int) -> None:
     errors.warn(
         f"the models are measured on different rows: {rows:,} labelled rows have a prediction "
         "from only some of them (see n_missing); sf.compare uses the rows that they share"
+    )
+
+
+def warn_if_one_sided(query: Query, model: str, lowest: Any, highest: Any) -> None:
+    """Of the default threshold, given the range of the model's scores."""
+    if lowest is None or (lowest >= 0 and highest <= 1) or lowest < DEFAULT_THRESHOLD <= highest:
+        return
+    errors.warn(
+        f"{query.title(model)} runs from {lowest:g} to {highest:g}, so the default threshold of "
+        f"0.5 calls every row {'negative' if highest < 0 else 'positive'}; pass threshold="
     )

@@ -5,53 +5,48 @@ from typing import Any
 
 import polars as pl
 
-from scoreframe.compute.metrics import additive_sums, beside
-from scoreframe.compute.query import Evaluation, Goal, Query, threshold_dtype
+from scoreframe.compute import additive
+from scoreframe.compute.query import SLACK, Evaluation, Goal, Query, Subject, threshold_dtype
 from scoreframe.compute.rows import Rows
-from scoreframe.compute.table import Sweep, Table, aggregate, ratio
-from scoreframe.expr import formulas
-from scoreframe.expr.formulas import Counts
-
-_SLACK = 1e-12  # sums of weights round, which must not decide between equal thresholds
-_CELLS = Counts._fields
+from scoreframe.compute.table import Sweep, Table, aggregate, beside, ratio
+from scoreframe.metrics.definition import CELLS
 
 
-def roc_curve(table: Table, query: Query, max_points: int | None) -> pl.DataFrame:
-    def curve(sweep: Sweep, segments: pl.DataFrame) -> pl.DataFrame:
-        points = sweep.fetch(_thinned(sweep, table.lib, max_points, opening_points=1))
-        opening = segments.select(*query.keys, tp=0, fp=0, fn="positives", tn="negatives")
-        return pl.concat([opening, _descending(points)], how="diagonal_relaxed")
+def curve(table: Table, query: Query, max_points: int | None, opens: bool) -> pl.DataFrame:
+    """The four cells at each threshold, highest first. If it `opens`, at no threshold too."""
 
-    counts = Counts.from_columns()
-    return _each_model(table, query, curve).with_columns(
-        formulas.rate("fpr", counts), formulas.rate("recall", counts).alias("tpr")
-    )
+    def points(sweep: Sweep, segments: pl.DataFrame) -> pl.DataFrame:
+        found = sweep.fetch(_thinned(sweep, table.lib, max_points, opening_points=int(opens)))
+        opening = [_opening(segments, query)] if opens else []
+        descending = found.sort("threshold", descending=True)
+        return pl.concat([*opening, descending], how="diagonal_relaxed")
 
-
-def pr_curve(table: Table, query: Query, max_points: int | None) -> pl.DataFrame:
-    def curve(sweep: Sweep, _: pl.DataFrame) -> pl.DataFrame:
-        return _descending(sweep.fetch(_thinned(sweep, table.lib, max_points, opening_points=0)))
-
-    rates = [formulas.value(metric) for metric in ("precision", "recall")]
-    return _each_model(table, query, curve).with_columns(rates).drop(_CELLS)
+    return _each_model(table, query, points)
 
 
-def best_threshold(table: Table, query: Query, goal: Goal) -> pl.DataFrame:
-    lib = table.lib
-
-    def rate(metric: str) -> pl.Expr:
-        return ratio(lib, *formulas.FRACTIONS[metric](Counts(*map(lib.col, _CELLS))))
+def best_point(table: Table, query: Query, goal: Goal) -> pl.DataFrame:
+    lib, merit = table.lib, goal.merit.expression()
 
     def best(sweep: Sweep, segments: pl.DataFrame) -> pl.DataFrame:
-        allowed = _points(sweep, lib).with_columns(merit=rate(goal.maximize))
-        for metric, floor in goal.at_least.items():
-            allowed = allowed.filter(rate(metric) >= floor - _SLACK)
+        allowed = _points(sweep, lib).with_columns(merit=goal.merit.expression(lib.col, lib))
         allowed = sweep.with_highest(allowed, "top", lib.col("merit"))
-        equals = allowed.filter(lib.col("merit") >= lib.col("top") - _SLACK)
+        equals = allowed.filter(lib.col("merit") >= lib.col("top") - SLACK)
         found = sweep.fetch(aggregate(equals, sweep.keys, _highest_point(lib)))
-        return beside(segments.select(query.keys), found, query.keys)
+        if goal.costs:
+            opening = _opening(segments, query).filter(merit.is_not_null())
+            both = pl.concat([opening, found], how="diagonal_relaxed")
+            top = merit.max().over(query.keys or pl.lit(0))
+            equal = both.filter(merit >= top - SLACK)
+            found = equal.unique(query.keys, keep="first") if query.keys else equal.head(1)
+        return beside(segments.select(*query.keys, "n"), found, query.keys)
 
-    return _each_model(table, query, best).with_columns(map(formulas.value, goal.reported))
+    return _each_model(table, query, best)
+
+
+def _opening(segments: pl.DataFrame, query: Query) -> pl.DataFrame:
+    """Where nothing is called positive."""
+    cells = segments.select(*query.keys, tp=0, fp=0, fn="positives", tn="negatives")
+    return cells.cast(dict.fromkeys(CELLS, pl.Float64))
 
 
 def _each_model(
@@ -59,27 +54,23 @@ def _each_model(
 ) -> pl.DataFrame:
     rows = Rows(table, query, is_read_again=True)
     count = pl.Float64 if query.is_weighted else pl.Int64
+    each = additive.sums(rows, Evaluation(("roc_auc",)), list(map(Subject, query.models)))
     return pl.concat(
         points(rows.table.sweep(rows.scored(model), query.keys, rows.column(model)), sums).select(
             *query.keys,
             pl.lit(model).alias("model"),
             pl.col("threshold").cast(threshold_dtype(query)),
-            pl.col(_CELLS).cast(count),
+            pl.col(CELLS).cast(count),
         )
-        for model, sums in additive_sums(rows, Evaluation(("roc_auc",))).items()
+        for model, sums in zip(query.models, each, strict=True)
     )
 
 
 def _points(sweep: Sweep, lib: Any) -> pl.LazyFrame:
     """The confusion counts at `score >= threshold`, and each point's position on its curve."""
-    running = {
-        "tp": lib.col("positive"),
-        "fp": lib.col("negative"),
-        "position": lib.col("n").clip(1, 1),
-    }
-    return sweep.accumulate(sweep.runs, running).with_columns(
-        fn=lib.col("tp_total") - lib.col("tp"), tn=lib.col("fp_total") - lib.col("fp")
-    )
+    positive, negative = lib.col("positive"), lib.col("negative")
+    running = {"tp": positive, "fp": negative, "position": lib.col("n").clip(1, 1)}
+    return sweep.below(sweep.accumulate(sweep.runs, running), {"fn": positive, "tn": negative})
 
 
 def _highest_point(lib: Any) -> dict[str, pl.Expr]:
@@ -95,7 +86,7 @@ def _thinned(sweep: Sweep, lib: Any, max_points: int | None, opening_points: int
     """
     points = _points(sweep, lib)
     if max_points is None:
-        return points.select(*sweep.keys, "threshold", *_CELLS)
+        return points.select(*sweep.keys, "threshold", *CELLS)
     position, length = lib.col("position"), lib.col("position_total")
     tpr, fpr = (
         ratio(lib, lib.col(cell), lib.col(f"{cell}_total")).fill_null(0.0) for cell in ("tp", "fp")
@@ -108,7 +99,3 @@ def _thinned(sweep: Sweep, lib: Any, max_points: int | None, opening_points: int
     if opening_points:
         stepped = stepped.filter(lib.col("step") != 0)
     return aggregate(stepped, (*sweep.keys, "step"), _highest_point(lib))
-
-
-def _descending(points: pl.DataFrame) -> pl.DataFrame:
-    return points.sort("threshold", descending=True)

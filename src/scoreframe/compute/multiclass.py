@@ -7,10 +7,9 @@ import polars as pl
 
 from scoreframe.compute.classes import pair_counts
 from scoreframe.compute.finish.classes import label_metrics
-from scoreframe.compute.metrics import beside
 from scoreframe.compute.query import Classes, Classifier, Query
 from scoreframe.compute.rows import Rows
-from scoreframe.compute.table import Table
+from scoreframe.compute.table import Table, beside
 from scoreframe.expr import reduction
 from scoreframe.expr.multiclass.probabilities import Forecast, averaged_area
 
@@ -51,9 +50,8 @@ def _with_probabilities(rows: Rows, classes: Classes, classifier: Classifier) ->
     # The same rows as a table of hard labels, with one model.
     kept = {name: query.names[name] for name in query.names if not name.startswith("model_")}
     hard = replace(query, names=kept | {"model_0": query.names[classifier.prediction or names[0]]})
-    labelled = replace(
-        rows.table, frame=rows.frame.with_columns(model_0=pl.when(used).then(predicted))
-    )  # type: ignore[type-var]
+    frame = rows.frame.with_columns(model_0=pl.when(used).then(predicted))
+    labelled = replace(rows.table, frame=frame)  # type: ignore[type-var]
     pairs = pair_counts(Rows(labelled, hard), classes)
     metrics = label_metrics(pairs, (*query.keys, "model"), classes)
     return beside(metrics, scores.drop("areas"), query.keys)

@@ -9,7 +9,8 @@ import polars as pl
 
 from scoreframe import errors
 from scoreframe.compute import audit
-from scoreframe.compute.query import Evaluation, Query
+from scoreframe.compute.moments import Classes
+from scoreframe.compute.query import Cut, Evaluation, Query
 from scoreframe.compute.table import Table, Terms, aggregate, summed
 from scoreframe.expr import columns, rules
 from scoreframe.expr.rules import Check, Column
@@ -50,11 +51,24 @@ class Rows:
     def is_positive(self, name: str = "label") -> pl.Expr:
         return columns.is_positive(self.column(name), self.query.positive)
 
+    def is_called(self, model: str, cut: Cut | None) -> pl.Expr:
+        if cut is None:
+            return self.is_positive(model)
+        if isinstance(cut, str):
+            return columns.passes_column(self.column(model), self.column(cut), self.table.lib)
+        return self.table.passes(self.column(model), cut)
+
     def scored(self, *models: str) -> pl.LazyFrame:
         """The rows that these models all use, as `Table.sweep` takes them."""
         weight = {} if self.weight is None else {"weight": self.weight}
         flag = self.table.flag(self.is_positive())
         return self.frame.filter(self.used(*models)).with_columns(is_positive=flag, **weight)
+
+    def classes_of_scored(self, evaluation: Evaluation) -> Classes:
+        """How much each of the `scored` rows counts in each class."""
+        flag = self.table.lib.col("is_positive")
+        weight = self.table.lib.col("weight") if self.query.is_weighted else None
+        return Classes.of_rows((flag, 1 - flag), weight, evaluation)
 
     def checks(self, evaluation: Evaluation, model: str) -> list[Check]:
         """The rules for one model's column, given what is computed from it."""
@@ -64,7 +78,14 @@ class Rows:
             checks += rules.for_hard_prediction(column, self.query.positive)
         if not evaluation.reads_hard_labels or evaluation.needs("ranking", "probability"):
             checks += rules.for_score(column, is_probability=evaluation.needs("probability"))
-        return checks
+        if isinstance(cut := evaluation.cut(model), str):
+            checks += rules.for_threshold(self.column(cut))
+        return checks + self.cluster_checks()
+
+    def cluster_checks(self) -> list[Check]:
+        if "cluster" not in self.query.names:
+            return []
+        return rules.no_null(self.column("cluster"), errors.NO_CLUSTER)
 
     def weight_checks(self, *, is_frequency: bool = False) -> list[Check]:
         if not self.query.is_weighted:
@@ -109,7 +130,12 @@ class Rows:
             tallies["uneven_rows"] = self.table.flag(any_used & ~self.used(*query.models))
 
         ranges = _ranges(others)
-        aggregates = summed({**terms, **tallies}) | ranges
+        scores = {
+            model: lib.when(used).then(self.column(model).values.cast(lib.Float64))
+            for model, used in used_by.items()
+            if evaluation.may_miss_the_scores
+        }
+        aggregates = summed({**terms, **tallies}) | ranges | _ranges(scores)
         sums = self.fetch_checked(staged, aggregates, guards)
         extremes = [end for name in ranges for end in (sums[name].min(), sums[name].max())]
         audit.require_one_other_class(query, coded, extremes)
@@ -117,6 +143,9 @@ class Rows:
             audit.warn_absent_positive(query)
         if "uneven_rows" in tallies and (uneven := sums["uneven_rows"].sum()):
             audit.warn_uneven_models(int(uneven))
+        for model in scores:
+            ends = sums[f"{model}_lowest"].min(), sums[f"{model}_highest"].max()
+            audit.warn_if_one_sided(query, model, *ends)
         return sums[[*query.keys, *terms]]
 
     def warn_if_uneven(self, together: Sequence[Sequence[str]]) -> None:
@@ -152,7 +181,7 @@ class Rows:
         found = self.table.fetch(self.frame.select(**_ranges(offenders))).row(0, named=True)
         for name, (check, _) in zip(offenders, guards, strict=True):
             if (ends := [found[f"{name}_lowest"], found[f"{name}_highest"]])[0] is not None:
-                shown = " and ".join(dict.fromkeys(map(errors.shown, ends)))
+                shown = errors.extremes(*ends)
                 raise errors.InputError(
                     check.template.format(column=check.column.title, value=shown)
                 )

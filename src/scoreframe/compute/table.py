@@ -31,6 +31,9 @@ class Sweep(Protocol):
         No term is negative.
         """
 
+    def below(self, runs: pl.LazyFrame, terms: Terms) -> pl.LazyFrame:
+        """Add each term's sum over the lower scores, which a difference would round away."""
+
     def with_highest(self, runs: pl.LazyFrame, name: str, term: pl.Expr) -> pl.LazyFrame:
         """Give every run the term's highest value in its segment."""
 
@@ -87,3 +90,16 @@ def summed(terms: Terms) -> dict[str, pl.Expr]:
 def ratio(lib: Any, numerator: pl.Expr, denominator: pl.Expr) -> pl.Expr:
     """Null where the denominator is zero, which a warehouse would refuse to divide by."""
     return numerator / lib.when(denominator != 0).then(denominator)  # type: ignore[no-any-return]
+
+
+def rolled_up(sums: pl.DataFrame, finest: Sequence[str], keys: Sequence[str]) -> pl.DataFrame:
+    """Sums by `finest`, added up by fewer keys."""
+    totals = summed({name: pl.col(name) for name in sums.columns if name not in finest})
+    return aggregate(sums.lazy(), keys, totals).collect()
+
+
+def beside(segments: pl.DataFrame, more: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+    """Every segment, with its row of `more`, or with nulls."""
+    if keys:
+        return segments.join(more, on=keys, how="left", nulls_equal=True)
+    return segments.hstack(more if more.height else more.clear(1))

@@ -39,8 +39,19 @@ def passes(score: Column, threshold: float) -> pl.Expr:
     return score.values.cast(pl.Float64) >= float(cut)
 
 
+def passes_column(score: Column, threshold: Column, lib: Any) -> pl.Expr:
+    """As `passes`, for a threshold in each row. `lib` is Polars or Narwhals."""
+    if score.dtype.is_integer() and threshold.dtype.is_integer():
+        return score.values >= threshold.values
+    is_narrow = score.dtype in (pl.Float16, pl.Float32)
+    cut = threshold.values.cast(getattr(lib, str(score.dtype))) if is_narrow else threshold.values
+    return score.values.cast(lib.Float64) >= cut.cast(lib.Float64)
+
+
 def ordinal(score: Column) -> pl.Expr:
     """An integer that orders and ties as the score does, with room to negate it and add one."""
+    if score.dtype in (pl.Int128, pl.UInt128):  # no type has room beyond these
+        return score.values.rank("dense").cast(pl.Int64)
     if not score.dtype.is_float():
         is_wide = score.dtype in rules.WIDE_INTEGERS or score.dtype.is_decimal()
         return score.values.to_physical().cast(pl.Int128 if is_wide else pl.Int64)

@@ -1,58 +1,75 @@
-"""Losses of predicted probabilities, as expressions. Scores must lie in [0, 1]."""
+"""Metrics of predicted probabilities, as expressions. Scores must lie in [0, 1].
 
+>>> pl.DataFrame({"y": [1, 0], "p": [0.5, 0.0]}).select(brier("y", "p")).item()
+0.125
+"""
+
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import polars as pl
 
-from scoreframe.expr import formulas, reduction
+from scoreframe.expr import reduction, row_terms
 from scoreframe.expr.columns import IntoColumn
-from scoreframe.expr.formulas import ratio
 from scoreframe.expr.reduction import Rows
 from scoreframe.expr.rules import Column
+from scoreframe.metrics import catalog
+from scoreframe.metrics.definition import Metric
+
+_TERMS: dict[str | None, Callable[[pl.Expr, pl.Expr], pl.Expr]] = {
+    "loss": lambda truth, score: -row_terms.likelihood_of(truth, score).log(),
+    "squared_error": row_terms.squared_error,
+    "probability": lambda _, score: score,
+}
 
 
-def _row_log_loss(truth: pl.Expr, score: Column) -> pl.Expr:
-    chance = formulas.chance_of_truth(truth.cast(pl.Float64), score.values.cast(pl.Float64))
-    return -formulas.likelihood(chance).log()
+def calibration_gap(truth: pl.Expr, probability: pl.Expr, rows: Rows, bins: int) -> pl.Expr:
+    """The sum over uniform bins of |sum(probability - truth)|."""
+    gap = probability - truth.cast(pl.Float64)
+    index = row_terms.uniform_bin(probability, bins, lambda below: below.cast(pl.Int8))
+    items = pl.struct(bin=index, gap=gap if rows.weight is None else gap * rows.weight)
+    field = pl.element().struct.field
+    running = field("gap").cum_sum().filter(field("bin").ne_missing(field("bin").shift(-1)))
+    ordered = items.filter(rows.used).implode().list.eval(pl.element().sort_by(field("bin")))
+    return ordered.list.agg((running - running.shift(1, fill_value=0.0)).abs().sum())
 
 
-def _log_loss(truth: pl.Expr, score: Column, rows: Rows) -> pl.Expr:
-    return ratio(rows.sum(_row_log_loss(truth, score)), rows.total())
+def _of_probabilities(metric: Metric, truth: pl.Expr, score: Column, rows: Rows) -> pl.Expr:
+    probability = score.values.cast(pl.Float64)
+    sums = {"positives": rows.total(truth), "negatives": rows.total(~truth)}
+    if metric.bins:
+        sums["reduced"] = calibration_gap(truth, probability, rows, int(metric.bins.number()))
+    else:
+        term = _TERMS[metric.term](truth.cast(pl.Float64), probability)
+        sums |= {"positive_sum": rows.sum(term, truth), "negative_sum": rows.sum(term, ~truth)}
+    return reduction.value_of(metric, sums)
 
 
-def _balanced_log_loss(truth: pl.Expr, score: Column, rows: Rows) -> pl.Expr:
-    loss = _row_log_loss(truth, score)
-    positive, negative = (ratio(rows.sum(loss, side), rows.total(side)) for side in (truth, ~truth))
-    return (positive + negative) / 2
+def _reduced(metric: Metric, *inputs: Any) -> pl.Expr:
+    return reduction.binary(metric.name, partial(_of_probabilities, metric), "probability", *inputs)
 
 
-def _brier(truth: pl.Expr, score: Column, rows: Rows) -> pl.Expr:
-    error = formulas.squared_error(truth.cast(pl.Float64), score.values.cast(pl.Float64))
-    return ratio(rows.sum(error), rows.total())
-
-
-def log_loss(
-    label: IntoColumn, score: IntoColumn, *, weight: IntoColumn | None = None, positive: Any = None
+def calibration_error(
+    label: IntoColumn,
+    score: IntoColumn,
+    *,
+    bins: int = 10,
+    weight: IntoColumn | None = None,
+    positive: Any = None,
 ) -> pl.Expr:
-    """The mean of -ln(probability given to the true class), clipped at the Float64 epsilon."""
-    return reduction.binary("log_loss", _log_loss, "probability", label, score, weight, positive)
+    """The weighted mean gap between mean score and share of positives, in `bins` equal bins.
 
-
-def balanced_log_loss(
-    label: IntoColumn, score: IntoColumn, *, weight: IntoColumn | None = None, positive: Any = None
-) -> pl.Expr:
-    """The mean of the two classes' log losses, so that a rare class counts as much as the other."""
-    return reduction.binary(
-        "balanced_log_loss", _balanced_log_loss, "probability", label, score, weight, positive
-    )
-
-
-def brier(
-    label: IntoColumn, score: IntoColumn, *, weight: IntoColumn | None = None, positive: Any = None
-) -> pl.Expr:
-    """The mean squared difference between the probability and the label.
-
-    >>> pl.DataFrame({"y": [1, 0], "p": [0.5, 0.0]}).select(brier("y", "p")).item()
-    0.125
+    Noise inflates it: on few rows, even a perfect model's is well above 0.
     """
-    return reduction.binary("brier", _brier, "probability", label, score, weight, positive)
+    metric = catalog.METRICS["calibration_error"].given(bins=bins)
+    return _reduced(metric, label, score, weight, positive)
+
+
+_expression = partial(reduction.of_scores, _reduced)
+balanced_log_loss = _expression("balanced_log_loss")
+brier = _expression("brier")
+brier_skill = _expression("brier_skill")
+calibration_ratio = _expression("calibration_ratio")
+log_loss = _expression("log_loss")
+normalized_entropy = _expression("normalized_entropy")

@@ -2,9 +2,12 @@
 
 Each class is sorted alone, and a binary search finds how much of it lies above each positive.
 Two sorts of plain integers cost far less than ranking all rows together.
+
+>>> frame = pl.DataFrame({"y": [0, 1, 0, 1], "p": [0.2, 0.6, 0.6, 0.9]})
+>>> frame.select(roc_auc("y", "p")).item()
+0.875
 """
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,6 +17,8 @@ from scoreframe.expr import columns, reduction
 from scoreframe.expr.columns import IntoColumn
 from scoreframe.expr.reduction import Rows
 from scoreframe.expr.rules import Column
+from scoreframe.metrics import catalog
+from scoreframe.metrics.definition import Metric, Reduction
 
 
 class _Class(NamedTuple):
@@ -21,7 +26,7 @@ class _Class(NamedTuple):
 
     places: pl.Expr
     weights: pl.Expr | None
-    total: pl.Expr  # null for an absent class, which leaves the metric undefined
+    total: pl.Expr
 
     @classmethod
     def of(cls, members: pl.Expr, place: pl.Expr, weight: pl.Expr | None) -> "_Class":
@@ -29,9 +34,9 @@ class _Class(NamedTuple):
         if weight is None:
             # As a list, a group's scattered rows are brought together before they are sorted.
             ordered = places.implode().list.sort().explode(empty_as_null=False)
-            return cls(ordered, None, members.sum().replace(0, None))
+            return cls(ordered, None, members.sum().cast(pl.Float64))
         weights = weight.filter(members)
-        return cls(places.sort(), weights.sort_by(places), weights.sum().replace(0, None))
+        return cls(places.sort(), weights.sort_by(places), weights.sum())
 
     def before(self, places: pl.Expr) -> pl.Expr:
         """How much of this class has an earlier place than each of these."""
@@ -40,10 +45,8 @@ class _Class(NamedTuple):
             return counts.cast(pl.Float64)
         return pl.lit(0.0).append(self.weights.cum_sum()).gather(counts)
 
-    def mean(self, values: pl.Expr) -> pl.Expr:
-        if self.weights is None:
-            return values.mean()
-        return (values * self.weights).sum() / self.total
+    def sum(self, values: pl.Expr) -> pl.Expr:
+        return (values if self.weights is None else values * self.weights).sum()
 
     def around_ties(self) -> "_Class":
         """Each row twice: placed just before its tie, and just after."""
@@ -52,12 +55,33 @@ class _Class(NamedTuple):
         return _Class(both.explode(empty_as_null=False), weights, self.total * 2)
 
 
-def _over_classes(
-    formula: Callable[[_Class, _Class], pl.Expr], truth: pl.Expr, score: Column, rows: Rows
-) -> pl.Expr:
+def _swept(sweep: Reduction, positives: _Class, negatives: _Class) -> pl.Expr:
+    if sweep == catalog.METRICS["roc_auc"].reduction:
+        # It is the mean of the two sides of a tie, so one search of the negatives serves both.
+        probes = positives.around_ties()
+        return reduction.ratio(probes.sum(negatives.before(probes.places)) / 2, negatives.total)
+    known = {
+        "tp": positives.before(positives.places + 1),
+        "fp": negatives.before(positives.places + 1),
+        "tp_above": positives.before(positives.places),
+        "fp_above": negatives.before(positives.places),
+        "positives": positives.total,
+        "negatives": negatives.total,
+    }
+    # As fields, so that a formula that reads one twice does not sort twice.
+    fields = pl.struct(known[name].alias(name) for name in sweep.of.names).implode()
+    each = fields.list.eval(sweep.of.expression(pl.element().struct.field))
+    values = each.explode(empty_as_null=False)
+    return positives.sum(values) if sweep.how == "sum" else values.max()
+
+
+def _of_ranks(metric: Metric, truth: pl.Expr, score: Column, rows: Rows) -> pl.Expr:
     def apply(truth: pl.Expr, place: pl.Expr, weight: pl.Expr | None) -> pl.Expr:
+        assert metric.reduction
         positives, negatives = (_Class.of(side, place, weight) for side in (truth, ~truth))
-        return formula(positives, negatives).clip(0.0, 1.0)  # sums of weights round
+        sums = {"positives": positives.total, "negatives": negatives.total}
+        reduced = _swept(metric.reduction, positives, negatives)
+        return reduction.value_of(metric, sums | {"reduced": reduced})
 
     truth = pl.when(rows.used).then(truth)
     place = 0 - columns.ordinal(score)  # Polars cannot negate an Int128
@@ -69,50 +93,95 @@ def _over_classes(
     return packed.list.agg(apply(*map(pl.element().struct.field, fields)))
 
 
-def _area(positives: _Class, negatives: _Class) -> pl.Expr:
-    # A negative above a positive is counted on both sides of the tie, a tied one on one side.
-    probes = positives.around_ties()
-    return 1 - probes.mean(negatives.before(probes.places)) / negatives.total
+area = partial(_of_ranks, catalog.METRICS["roc_auc"])
 
 
-def _average_precision(positives: _Class, negatives: _Class) -> pl.Expr:
-    after_tie = positives.places + 1
-    return positives.mean(1 / (1 + negatives.before(after_tie) / positives.before(after_tie)))
+def _reduced(metric: Metric, *inputs: Any) -> pl.Expr:
+    return reduction.binary(metric.name, partial(_of_ranks, metric), "score", *inputs)
 
 
-def _ks(positives: _Class, negatives: _Class) -> pl.Expr:
-    # TPR - FPR peaks just after a positive, and is lowest just before one.
-    probes = positives.around_ties().places
-    tpr, fpr = (side.before(probes) / side.total for side in (positives, negatives))
-    return (tpr - fpr).abs().max()
-
-
-area = partial(_over_classes, _area)
-
-
-def roc_auc(
-    label: IntoColumn, score: IntoColumn, *, weight: IntoColumn | None = None, positive: Any = None
+def partial_auc(
+    label: IntoColumn,
+    score: IntoColumn,
+    *,
+    max_fpr: float,
+    weight: IntoColumn | None = None,
+    positive: Any = None,
 ) -> pl.Expr:
-    """The chance that a positive outscores a negative, a tie counting half.
-
-    >>> frame = pl.DataFrame({"y": [0, 1, 0, 1], "p": [0.2, 0.6, 0.6, 0.9]})
-    >>> frame.select(roc_auc("y", "p")).item()
-    0.875
-    """
-    return reduction.binary("roc_auc", area, "score", label, score, weight, positive)
+    """The ROC area up to `max_fpr`, on McClish's scale: 0.5 is chance and 1 is perfect."""
+    metric = catalog.METRICS["partial_auc"].given(max_fpr=max_fpr)
+    return _reduced(metric, label, score, weight, positive)
 
 
-def average_precision(
-    label: IntoColumn, score: IntoColumn, *, weight: IntoColumn | None = None, positive: Any = None
+def recall_at_fpr(
+    label: IntoColumn,
+    score: IntoColumn,
+    *,
+    max_fpr: float,
+    weight: IntoColumn | None = None,
+    positive: Any = None,
 ) -> pl.Expr:
-    """The mean, over the positives, of the precision at each one's score."""
-    formula = partial(_over_classes, _average_precision)
-    return reduction.binary("average_precision", formula, "score", label, score, weight, positive)
+    """The best recall of a threshold whose false positive rate is at most `max_fpr`, or 0."""
+    metric = catalog.METRICS["recall_at_fpr"].given(max_fpr=max_fpr)
+    return _reduced(metric, label, score, weight, positive)
 
 
-def ks(
-    label: IntoColumn, score: IntoColumn, *, weight: IntoColumn | None = None, positive: Any = None
+def recall_at_precision(
+    label: IntoColumn,
+    score: IntoColumn,
+    *,
+    min_precision: float,
+    weight: IntoColumn | None = None,
+    positive: Any = None,
 ) -> pl.Expr:
-    """The Kolmogorov-Smirnov statistic: the largest absolute TPR - FPR at any threshold."""
-    formula = partial(_over_classes, _ks)
-    return reduction.binary("ks", formula, "score", label, score, weight, positive)
+    """The best recall of a threshold whose precision is at least `min_precision`, or 0."""
+    metric = catalog.METRICS["recall_at_precision"].given(min_precision=min_precision)
+    return _reduced(metric, label, score, weight, positive)
+
+
+def precision_at_recall(
+    label: IntoColumn,
+    score: IntoColumn,
+    *,
+    min_recall: float,
+    weight: IntoColumn | None = None,
+    positive: Any = None,
+) -> pl.Expr:
+    """The best precision of a threshold whose recall is at least `min_recall`."""
+    metric = catalog.METRICS["precision_at_recall"].given(min_recall=min_recall)
+    return _reduced(metric, label, score, weight, positive)
+
+
+def precision_at_top(
+    label: IntoColumn,
+    score: IntoColumn,
+    *,
+    k: int | None = None,
+    share: float | None = None,
+    weight: IntoColumn | None = None,
+    positive: Any = None,
+) -> pl.Expr:
+    """The precision of the `k` highest scores, or of that `share`. A tie shares its credit."""
+    metric = catalog.METRICS["precision_at_top"].given(k=k, share=share)
+    return _reduced(metric, label, score, weight, positive)
+
+
+def recall_at_top(
+    label: IntoColumn,
+    score: IntoColumn,
+    *,
+    k: int | None = None,
+    share: float | None = None,
+    weight: IntoColumn | None = None,
+    positive: Any = None,
+) -> pl.Expr:
+    """The recall of the `k` highest scores, or of that `share`. A tie shares its credit."""
+    metric = catalog.METRICS["recall_at_top"].given(k=k, share=share)
+    return _reduced(metric, label, score, weight, positive)
+
+
+_expression = partial(reduction.of_scores, _reduced)
+average_precision = _expression("average_precision")
+gini = _expression("gini")
+ks = _expression("ks")
+roc_auc = _expression("roc_auc")

@@ -1,7 +1,7 @@
 """What every metric expression shares: learn the inputs' types, skip rows, and raise errors."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 import polars as pl
 
@@ -9,6 +9,10 @@ from scoreframe import errors
 from scoreframe.expr import columns, rules
 from scoreframe.expr.columns import IntoColumn
 from scoreframe.expr.rules import Check, Column
+from scoreframe.metrics import catalog
+from scoreframe.metrics.definition import Metric
+
+_Function = TypeVar("_Function", bound=Callable[..., pl.Expr])
 
 
 class Rows(NamedTuple):
@@ -36,7 +40,20 @@ class Rows(NamedTuple):
         if column.is_number:
             return shown(offenders.max(), column)
         both = (shown(offenders.min(), column), pl.lit(" and "), shown(offenders.max(), column))
-        return pl.when(both[0] == both[2]).then(both[0]).otherwise(pl.concat_str(both))
+        several = pl.concat_str(pl.lit(errors.SEVERAL), *both)
+        return pl.when(both[0] == both[2]).then(both[0]).otherwise(several)
+
+
+def ratio(numerator: pl.Expr, denominator: pl.Expr) -> pl.Expr:
+    """Null, never NaN, where the metric is undefined."""
+    return numerator / pl.when(denominator != 0).then(denominator)
+
+
+def value_of(metric: Metric, sums: Mapping[str, pl.Expr]) -> pl.Expr:
+    """The metric, from the aggregates that its formula reads."""
+    # As fields, since Polars would compute an aggregate anew wherever the formula names it.
+    fields = pl.struct(sums[name].cast(pl.Float64).alias(name) for name in metric.value.names)
+    return fields.struct.with_fields(value=metric.value.expression(pl.field)).struct.field("value")
 
 
 def _sum_where(values: pl.Expr, condition: pl.Expr) -> pl.Expr:
@@ -50,9 +67,20 @@ Body = Callable[[Sequence[Column], Rows], tuple[pl.Expr, list[pl.Expr]]]
 
 def complaint(template: str, title: str, found: pl.Expr) -> pl.Expr:
     """An error's text, which is null while `found` is."""
-    before, after = template.split("{value}")
+    before, names_value, after = template.partition("{value}")
     opening = "scoreframe: " + before.format(column=title)
-    return pl.concat_str(pl.lit(opening), found, pl.lit(after))
+    return pl.concat_str(
+        pl.lit(opening), found if names_value else found.str.head(0), pl.lit(after)
+    )
+
+
+def _raised(complaints: Sequence[pl.Expr]) -> pl.Expr:
+    """Null, unless there is a complaint: casting it to a number fails, with its text in the error.
+
+    Blank lines set it apart from Polars' words. In a list, Polars prints the expression only once.
+    """
+    framed = pl.concat_list("\n\n" + pl.coalesce(complaints) + "\n\n")
+    return framed.list.eval(pl.element().cast(pl.Int8)).list.first()
 
 
 def shown(value: pl.Expr, column: Column) -> pl.Expr:
@@ -63,13 +91,17 @@ def shown(value: pl.Expr, column: Column) -> pl.Expr:
 def reduce(
     name: str, inputs: Sequence[tuple[str, IntoColumn]], weight: IntoColumn | None, body: Body
 ) -> pl.Expr:
-    """One value named `name`. `body` runs while Polars plans the query, never on data."""
+    """One value named `name`. `body` runs while Polars plans the query, never on data.
+
+    A null in an input skips the row, unless its role is "threshold".
+    """
     roles = [*inputs] if weight is None else [*inputs, ("weight", weight)]
-    titles = [_title(role, column) for role, column in roles]
+    titles = [_title(role, column, name) for role, column in roles]
 
     def guarded(typed: Sequence[tuple[pl.Expr, pl.DataType]]) -> pl.Expr:
         found = [columns.read(title, *pair) for title, pair in zip(titles, typed, strict=True)]
-        rows = Rows(pl.all_horizontal(column.values.is_not_null() for column in found), None)
+        needed = (one for one, (role, _) in zip(found, roles, strict=True) if role != "threshold")
+        rows = Rows(pl.all_horizontal(column.values.is_not_null() for column in needed), None)
         checks = []
         if weight is not None:
             checks = rules.for_weight(weights := found.pop())
@@ -78,8 +110,7 @@ def reduce(
         result, complaints = body(found, rows)
         if not (complaints := [*complaints, *rows.complaints(checks)]):
             return result
-        # Casting a complaint to a number fails, and Polars' error then shows its text.
-        return pl.when(pl.coalesce(complaints).cast(pl.Int8).is_null()).then(result)
+        return pl.when(_raised(complaints).is_null()).then(result)
 
     def plan(typed: Sequence[tuple[pl.Expr, pl.DataType]]) -> pl.Expr:
         try:
@@ -90,12 +121,15 @@ def reduce(
     return pl.pipe_with_dtype([columns.named(column) for _, column in roles], plan).alias(name)
 
 
-def _title(role: str, column: IntoColumn) -> str:
+def _title(role: str, column: IntoColumn, metric: str) -> str:
     if isinstance(column, str):
         return f"{role} {column!r}"
     if not isinstance(column, pl.Expr):
         raise TypeError(
-            f"the {role} must be a column name or a Polars expression, not {type(column).__name__}"
+            f"the {role} must be a column name or a Polars expression, not "
+            f"{type(column).__name__}; to score arrays, put them in a table, as in "
+            f"pl.DataFrame({{'y': y, 'p': p}}).select(sf.{metric}('y', 'p')).item() "
+            "or sf.evaluate({'y': y, 'p': p}, 'y', 'p')"
         )
     names = column.meta.root_names()
     return f"{role} {names[0]!r}" if len(names) == 1 else f"the {role}"
@@ -104,17 +138,27 @@ def _title(role: str, column: IntoColumn) -> str:
 def binary(
     name: str,
     formula: Callable[[pl.Expr, Column, Rows], pl.Expr],
-    reads: Literal["prediction", "score", "probability"],
+    reads: Literal["call", "score", "probability"],
     label: IntoColumn,
     model: IntoColumn,
     weight: IntoColumn | None,
     positive: Any,
+    *,
+    threshold: float | IntoColumn | None = None,
 ) -> pl.Expr:
-    """`formula` gets whether each label is positive, the model's column, and the rows."""
-    is_hard = reads == "prediction"
+    """`formula` gets whether each label is positive, the model's column, and the rows.
+
+    For a "call", that column is whether the model calls the row positive.
+    """
+    is_hard = reads == "call" and threshold is None
+    inputs = [("label", label), ("prediction" if is_hard else "score", model)]
+    if isinstance(threshold, str | pl.Expr):
+        inputs.append(("threshold", threshold))
+    else:
+        rules.require_threshold(threshold)
 
     def body(inputs: Sequence[Column], rows: Rows) -> tuple[pl.Expr, list[pl.Expr]]:
-        labels, outputs = inputs
+        labels, outputs, *cuts = inputs
         code = rules.coded_like(labels, positive)
         checks = rules.for_label(labels, code)
         if is_hard:
@@ -122,15 +166,52 @@ def binary(
             checks += rules.for_hard_prediction(outputs, code)
         else:
             checks += rules.for_score(outputs, is_probability=reads == "probability")
+            checks += [check for cut in cuts for check in rules.for_threshold(cut)]
         complaints = rows.complaints(checks)
         if code is not None:
             complaints.append(_third_class(inputs if is_hard else [labels], rows, code))
         if is_hard:
             outputs = outputs._replace(values=columns.is_positive(outputs, code))
+        elif cuts:
+            outputs = outputs._replace(values=columns.passes_column(outputs, cuts[0], pl))
+        elif not isinstance(threshold, str | pl.Expr | None):
+            outputs = outputs._replace(values=columns.passes(outputs, threshold))
         return formula(columns.is_positive(labels, code), outputs, rows), complaints
 
-    role = "prediction" if is_hard else "score"
-    return reduce(name, [("label", label), (role, model)], weight, body)
+    return reduce(name, inputs, weight, body)
+
+
+class OfScores(Protocol):
+    def __call__(
+        self,
+        label: IntoColumn,
+        score: IntoColumn,
+        *,
+        weight: IntoColumn | None = None,
+        positive: Any = None,
+    ) -> pl.Expr: ...
+
+
+def of_scores(reduced: Callable[..., pl.Expr], name: str) -> OfScores:
+    """The public function of a ranking or probability metric that has no argument."""
+
+    def expression(
+        label: IntoColumn,
+        score: IntoColumn,
+        *,
+        weight: IntoColumn | None = None,
+        positive: Any = None,
+    ) -> pl.Expr:
+        return reduced(catalog.find(name), label, score, weight, positive)
+
+    return named_after(name, expression)
+
+
+def named_after(metric: str, function: _Function) -> _Function:
+    """With the name and text by which `help` and `pickle` know it."""
+    function.__module__, function.__name__, function.__qualname__ = "scoreframe", metric, metric
+    function.__doc__ = catalog.find(metric).meaning
+    return function
 
 
 def _third_class(coded: Sequence[Column], rows: Rows, positive: Any) -> pl.Expr:

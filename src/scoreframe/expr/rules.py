@@ -49,7 +49,9 @@ def require_number(column: Column) -> None:
 
 def require_threshold(threshold: Any) -> None:
     if threshold is not None and (not isinstance(threshold, Real) or math.isnan(threshold)):
-        raise errors.InputError(f"threshold is {threshold!r}, but must be a number or None")
+        raise errors.InputError(
+            f"threshold is {threshold!r}, but must be a number, a column or None"
+        )
 
 
 def require_same_coding(label: Column, prediction: Column) -> None:
@@ -86,12 +88,26 @@ def for_label(column: Column, positive: Any) -> list[Check]:
         return no_nan(column)
     values = column.values
     broken = (values != 0) & (values != 1) if column.is_number else ~values.is_null()
-    return [*no_nan(column), Check(errors.NOT_BINARY, column, broken)]
+    rates = [Check(errors.RATE_AS_LABEL, column, (values > 0) & (values < 1))]
+    is_rate = column.may_be_fractional
+    return [*no_nan(column), *(rates if is_rate else []), Check(errors.NOT_BINARY, column, broken)]
 
 
 def for_hard_prediction(column: Column, positive: Any) -> list[Check]:
-    checks, after_nan = for_label(column, positive), len(no_nan(column))
-    return [*checks[:after_nan], *whole(column, errors.FRACTIONAL), *checks[after_nan:]]
+    binary = [check for check in for_label(column, positive) if check.template == errors.NOT_BINARY]
+    return [*no_nan(column), *whole(column, errors.FRACTIONAL), *binary]
+
+
+def no_null(column: Column, template: str) -> list[Check]:
+    """The template names no value."""
+    is_null = column.values.is_null()
+    return [Check(template, Column(column.title, is_null, pl.Boolean()), is_null)]
+
+
+def for_threshold(column: Column) -> list[Check]:
+    require_number(column)
+    nan = [check._replace(template=errors.NO_THRESHOLD) for check in no_nan(column)]
+    return [*no_null(column, errors.NO_THRESHOLD), *nan]
 
 
 def for_score(column: Column, *, is_probability: bool) -> list[Check]:

@@ -1,51 +1,75 @@
 """Metrics of the confusion counts, as expressions.
 
 Without `threshold`, a prediction is a hard label, coded like the label. With it, a prediction is a
-score, and is positive when `score >= threshold`.
+score, and is positive when `score >= threshold`. A threshold is a number or a column.
 """
 
-import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol
 
 import polars as pl
 
-from scoreframe.errors import InputError
-from scoreframe.expr import columns, formulas, reduction, rules
+from scoreframe.expr import reduction
 from scoreframe.expr.columns import IntoColumn
-from scoreframe.expr.formulas import Counts
+from scoreframe.expr.rules import Column
+from scoreframe.metrics import catalog
+from scoreframe.metrics.definition import CELLS, Metric
+
+Threshold = float | IntoColumn | None
+
+
+class _Expression(Protocol):
+    def __call__(
+        self,
+        label: IntoColumn,
+        prediction: IntoColumn,
+        *,
+        threshold: Threshold = None,
+        weight: IntoColumn | None = None,
+        positive: Any = None,
+    ) -> pl.Expr: ...
 
 
 def _from_counts(
     name: str,
-    finish: Callable[[Counts], pl.Expr],
-    label: IntoColumn,
-    prediction: IntoColumn,
-    threshold: float | None,
-    weight: IntoColumn | None,
-    positive: Any,
+    finish: Callable[[Mapping[str, pl.Expr]], pl.Expr],
+    *inputs: Any,
+    threshold: Threshold,
 ) -> pl.Expr:
-    rules.require_threshold(threshold)
-
-    def formula(truth: pl.Expr, model: rules.Column, rows: reduction.Rows) -> pl.Expr:
-        called = model.values if threshold is None else columns.passes(model, threshold)
+    def formula(truth: pl.Expr, model: Column, rows: reduction.Rows) -> pl.Expr:
+        called = model.values
         cells = (truth & called, ~truth & called, truth & ~called, ~truth & ~called)
-        return finish(Counts(*map(rows.total, cells)))
+        return finish(dict(zip(CELLS, map(rows.total, cells), strict=True)))
 
-    if threshold is None:
-        return reduction.binary(name, formula, "prediction", label, prediction, weight, positive)
-    return reduction.binary(name, formula, "score", label, prediction, weight, positive)
+    return reduction.binary(name, formula, "call", *inputs, threshold=threshold)
 
 
-def _rate(name: str, *arguments: Any) -> pl.Expr:
-    return _from_counts(name, lambda counts: formulas.rate(name, counts.as_floats()), *arguments)
+def _rate(metric: Metric, *inputs: Any, threshold: Threshold) -> pl.Expr:
+    def finish(counts: Mapping[str, pl.Expr]) -> pl.Expr:
+        return reduction.value_of(metric, counts)
+
+    return _from_counts(metric.name, finish, *inputs, threshold=threshold)
+
+
+def _expression(name: str) -> _Expression:
+    def expression(
+        label: IntoColumn,
+        prediction: IntoColumn,
+        *,
+        threshold: Threshold = None,
+        weight: IntoColumn | None = None,
+        positive: Any = None,
+    ) -> pl.Expr:
+        return _rate(catalog.find(name), label, prediction, weight, positive, threshold=threshold)
+
+    return reduction.named_after(name, expression)
 
 
 def confusion(
     label: IntoColumn,
     prediction: IntoColumn,
     *,
-    threshold: float | None = None,
+    threshold: Threshold = None,
     weight: IntoColumn | None = None,
     positive: Any = None,
 ) -> pl.Expr:
@@ -56,58 +80,11 @@ def confusion(
     {'tp': 2, 'fp': 1, 'fn': 0, 'tn': 1}
     """
 
-    def finish(counts: Counts) -> pl.Expr:
-        return pl.struct(count.alias(cell) for cell, count in counts._asdict().items())
+    def finish(counts: Mapping[str, pl.Expr]) -> pl.Expr:
+        return pl.struct(count.alias(cell) for cell, count in counts.items())
 
-    return _from_counts("confusion", finish, label, prediction, threshold, weight, positive)
-
-
-def accuracy(
-    label: IntoColumn,
-    prediction: IntoColumn,
-    *,
-    threshold: float | None = None,
-    weight: IntoColumn | None = None,
-    positive: Any = None,
-) -> pl.Expr:
-    """The share of predictions that are right."""
-    return _rate("accuracy", label, prediction, threshold, weight, positive)
-
-
-def precision(
-    label: IntoColumn,
-    prediction: IntoColumn,
-    *,
-    threshold: float | None = None,
-    weight: IntoColumn | None = None,
-    positive: Any = None,
-) -> pl.Expr:
-    """The share of predicted positives that are positive: tp / (tp + fp)."""
-    return _rate("precision", label, prediction, threshold, weight, positive)
-
-
-def recall(
-    label: IntoColumn,
-    prediction: IntoColumn,
-    *,
-    threshold: float | None = None,
-    weight: IntoColumn | None = None,
-    positive: Any = None,
-) -> pl.Expr:
-    """The share of positives that are predicted positive: tp / (tp + fn)."""
-    return _rate("recall", label, prediction, threshold, weight, positive)
-
-
-def f1(
-    label: IntoColumn,
-    prediction: IntoColumn,
-    *,
-    threshold: float | None = None,
-    weight: IntoColumn | None = None,
-    positive: Any = None,
-) -> pl.Expr:
-    """The harmonic mean of precision and recall: 2 tp / (2 tp + fp + fn)."""
-    return _rate("f1", label, prediction, threshold, weight, positive)
+    inputs = (label, prediction, weight, positive)
+    return _from_counts("confusion", finish, *inputs, threshold=threshold)
 
 
 def fbeta(
@@ -115,99 +92,32 @@ def fbeta(
     prediction: IntoColumn,
     *,
     beta: float,
-    threshold: float | None = None,
+    threshold: Threshold = None,
     weight: IntoColumn | None = None,
     positive: Any = None,
 ) -> pl.Expr:
     """The F-score that holds recall `beta` times as important as precision."""
-    if not 0 <= beta < math.inf:
-        raise InputError(f"beta is {beta!r}, but must be finite and >= 0")
-
-    def finish(counts: Counts) -> pl.Expr:
-        return formulas.ratio(*formulas.fbeta(counts.as_floats(), beta))
-
-    return _from_counts("fbeta", finish, label, prediction, threshold, weight, positive)
+    metric = catalog.METRICS["fbeta"].given(beta=beta)
+    return _rate(metric, label, prediction, weight, positive, threshold=threshold)
 
 
-def specificity(
-    label: IntoColumn,
-    prediction: IntoColumn,
-    *,
-    threshold: float | None = None,
-    weight: IntoColumn | None = None,
-    positive: Any = None,
-) -> pl.Expr:
-    """The share of negatives that are predicted negative: tn / (tn + fp)."""
-    return _rate("specificity", label, prediction, threshold, weight, positive)
-
-
-def npv(
-    label: IntoColumn,
-    prediction: IntoColumn,
-    *,
-    threshold: float | None = None,
-    weight: IntoColumn | None = None,
-    positive: Any = None,
-) -> pl.Expr:
-    """Negative predictive value, the share of predicted negatives that are negative."""
-    return _rate("npv", label, prediction, threshold, weight, positive)
-
-
-def fpr(
-    label: IntoColumn,
-    prediction: IntoColumn,
-    *,
-    threshold: float | None = None,
-    weight: IntoColumn | None = None,
-    positive: Any = None,
-) -> pl.Expr:
-    """False positive rate, the share of negatives that are predicted positive."""
-    return _rate("fpr", label, prediction, threshold, weight, positive)
-
-
-def fnr(
-    label: IntoColumn,
-    prediction: IntoColumn,
-    *,
-    threshold: float | None = None,
-    weight: IntoColumn | None = None,
-    positive: Any = None,
-) -> pl.Expr:
-    """False negative rate, the share of positives that are predicted negative."""
-    return _rate("fnr", label, prediction, threshold, weight, positive)
-
-
-def balanced_accuracy(
-    label: IntoColumn,
-    prediction: IntoColumn,
-    *,
-    threshold: float | None = None,
-    weight: IntoColumn | None = None,
-    positive: Any = None,
-) -> pl.Expr:
-    """The mean of recall and specificity."""
-    return _rate("balanced_accuracy", label, prediction, threshold, weight, positive)
-
-
-def mcc(
-    label: IntoColumn,
-    prediction: IntoColumn,
-    *,
-    threshold: float | None = None,
-    weight: IntoColumn | None = None,
-    positive: Any = None,
-) -> pl.Expr:
-    """Matthews' correlation between labels and predictions, from -1 to 1."""
-    return _rate("mcc", label, prediction, threshold, weight, positive)
-
-
-def kappa(
-    label: IntoColumn,
-    prediction: IntoColumn,
-    *,
-    threshold: float | None = None,
-    weight: IntoColumn | None = None,
-    positive: Any = None,
-) -> pl.Expr:
-    """Cohen's kappa: agreement beyond what chance would give, from -1 to 1."""
-    return _rate("kappa", label, prediction, threshold, weight, positive)
+accuracy = _expression("accuracy")
+balanced_accuracy = _expression("balanced_accuracy")
+f1 = _expression("f1")
+false_discovery_rate = _expression("false_discovery_rate")
+false_omission_rate = _expression("false_omission_rate")
+fnr = _expression("fnr")
+fpr = _expression("fpr")
+jaccard = _expression("jaccard")
+kappa = _expression("kappa")
+lift = _expression("lift")
+mcc = _expression("mcc")
+negative_likelihood_ratio = _expression("negative_likelihood_ratio")
+npv = _expression("npv")
+positive_likelihood_ratio = _expression("positive_likelihood_ratio")
+positive_rate = _expression("positive_rate")
+precision = _expression("precision")
+recall = _expression("recall")
+selection_rate = _expression("selection_rate")
+specificity = _expression("specificity")
+youden_j = _expression("youden_j")

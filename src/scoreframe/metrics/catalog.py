@@ -1,59 +1,76 @@
-"""One row per binary metric. Engines, the command line, docs and tests all read this table."""
+"""Every binary metric, found by the text that users give: `f1`, `fbeta@2`, `recall_at_top@5%`."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from functools import lru_cache
 
-Kind = Literal["count", "threshold", "ranking", "probability"]
-Interval = Literal["wilson", "logit", "log"]
-
-
-@dataclass(frozen=True)
-class Metric:
-    name: str
-    kind: Kind
-    better: Literal["higher", "lower"]
-    bounds: tuple[float, float] = (0.0, 1.0)
-    interval: Interval | None = None  # None: no sound method, so its interval is null
-    paired: bool = False  # whether `compare` can test it
-
-
-_UNBOUNDED = (0.0, float("inf"))
+from scoreframe import errors
+from scoreframe.errors import InputError
+from scoreframe.metrics import probability, ranking, threshold
+from scoreframe.metrics.definition import Kind, Metric
 
 METRICS = {
-    metric.name: metric
-    for metric in (
-        Metric("tp", "count", "higher", _UNBOUNDED),
-        Metric("fp", "count", "lower", _UNBOUNDED),
-        Metric("fn", "count", "lower", _UNBOUNDED),
-        Metric("tn", "count", "higher", _UNBOUNDED),
-        Metric("accuracy", "threshold", "higher", interval="wilson", paired=True),
-        Metric("precision", "threshold", "higher", interval="wilson", paired=True),
-        Metric("recall", "threshold", "higher", interval="wilson", paired=True),
-        Metric("f1", "threshold", "higher", interval="logit", paired=True),
-        Metric("specificity", "threshold", "higher", interval="wilson"),
-        Metric("npv", "threshold", "higher", interval="wilson"),
-        Metric("fpr", "threshold", "lower", interval="wilson"),
-        Metric("fnr", "threshold", "lower", interval="wilson"),
-        Metric("balanced_accuracy", "threshold", "higher", interval="logit"),
-        Metric("mcc", "threshold", "higher", (-1.0, 1.0)),
-        Metric("kappa", "threshold", "higher", (-1.0, 1.0)),
-        Metric("roc_auc", "ranking", "higher", interval="logit", paired=True),
-        Metric("average_precision", "ranking", "higher", interval="logit", paired=True),
-        Metric("ks", "ranking", "higher"),
-        Metric("log_loss", "probability", "lower", _UNBOUNDED, interval="log", paired=True),
-        Metric("balanced_log_loss", "probability", "lower", _UNBOUNDED, interval="log"),
-        Metric("brier", "probability", "lower", interval="logit", paired=True),
-    )
+    metric.name: metric for metric in (*threshold.METRICS, *ranking.METRICS, *probability.METRICS)
 }
+# What other libraries call them. These are not accepted, but an error knows them.
+SYNONYMS = {
+    **dict.fromkeys(("sensitivity", "tpr", "true_positive_rate", "hit_rate"), "recall"),
+    **dict.fromkeys(("auc", "auroc", "auc_roc", "roc_auc_score", "c_statistic"), "roc_auc"),
+    **dict.fromkeys(("ap", "pr_auc", "auprc", "aucpr"), "average_precision"),
+    **dict.fromkeys(("ppv", "positive_predictive_value"), "precision"),
+    **dict.fromkeys(("tnr", "true_negative_rate"), "specificity"),
+    **dict.fromkeys(("logloss", "cross_entropy", "mn_log_loss"), "log_loss"),
+    **dict.fromkeys(("informedness", "j_index"), "youden_j"),
+    **dict.fromkeys(("iou", "csi"), "jaccard"),
+    **dict.fromkeys(("fall_out", "false_positive_rate"), "fpr"),
+    **dict.fromkeys(("miss_rate", "false_negative_rate"), "fnr"),
+    **dict.fromkeys(("prevalence", "base_rate"), "positive_rate"),
+    "ece": "calibration_error",
+    "fdr": "false_discovery_rate",
+    "pauc": "partial_auc",
+    "dice": "f1",
+    "f2": "fbeta@2",
+    "matthews_corrcoef": "mcc",
+    "cohen_kappa": "kappa",
+    "detection_prevalence": "selection_rate",
+    "precision_at_k": "precision_at_top",
+    "recall_at_k": "recall_at_top",
+}
+NUMBER = r"-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 
 
-def find(name: str) -> Metric:
-    return METRICS[name.partition("@")[0]]
+@lru_cache(maxsize=1024)
+def find(text: str) -> Metric:
+    """The metric, with any argument in place."""
+    name, at, written = text.partition("@")
+    if name not in METRICS:
+        if name.lower() in SYNONYMS:
+            raise InputError(f"no metric named {name!r}; did you mean {SYNONYMS[name.lower()]!r}?")
+        raise errors.unknown_name("metric", name, METRICS)
+    metric = METRICS[name]
+    if not metric.arguments:
+        if at:
+            raise InputError(f"{name!r} takes no argument, but is given as {text!r}")
+        return metric
+    for argument in metric.arguments:
+        if not at and argument.default is not None:
+            return metric.given(**{argument.name: argument.default})
+        if re.fullmatch(NUMBER + "%" * argument.is_percentage, written, re.ASCII):
+            value = float(written.removesuffix("%")) / (100 if argument.is_percentage else 1)
+            try:
+                return metric.given(**{argument.name: int(value) if value % 1 == 0 else value})
+            except InputError as error:
+                raise InputError(f"in {text!r}, {error}, as in {usage(metric)}") from None
+    raise InputError(f"{text!r} needs a number after @, as in {usage(metric)}")
 
 
-def is_metric(name: str) -> bool:
-    return name.partition("@")[0] in METRICS
+def usage(metric: Metric) -> str:
+    return " or ".join(f"'{metric.name}@{argument.example}'" for argument in metric.arguments)
+
+
+def is_metric(text: str) -> bool:
+    """Whether a column of a result is a metric, and not a count of rows or an interval's end."""
+    return text.partition("@")[0] in METRICS and not text.endswith(("_low", "_high"))
 
 
 def of_kind(*kinds: Kind) -> tuple[str, ...]:
@@ -61,7 +78,7 @@ def of_kind(*kinds: Kind) -> tuple[str, ...]:
 
 
 COUNTS = of_kind("count")
-PAIRED = tuple(name for name, metric in METRICS.items() if metric.paired)
+PAIRED = tuple(name for name, metric in METRICS.items() if metric.term)
 DEFAULT_FOR_LABELS = (*COUNTS, "accuracy", "precision", "recall", "f1")
 DEFAULT_FOR_SCORES = (*DEFAULT_FOR_LABELS, "roc_auc", "average_precision", "log_loss", "brier")
 
@@ -69,4 +86,5 @@ DEFAULT_FOR_SCORES = (*DEFAULT_FOR_LABELS, "roc_auc", "average_precision", "log_
 def main_metric(metrics: Sequence[str]) -> str:
     """The one of these that ranks segments when the user names none."""
     rates = [name for name in metrics if name not in COUNTS]
-    return next(name for name in ("roc_auc", "f1", *rates, *metrics) if name in metrics)
+    directed = [name for name in rates if find(name).better]
+    return next(name for name in ("roc_auc", "f1", *directed, *rates, *metrics) if name in metrics)

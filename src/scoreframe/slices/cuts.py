@@ -35,7 +35,8 @@ def _gaps_at_quantiles(ordered: pl.Series) -> Iterator[tuple[Any, Any, Any]]:
         low, ideal, high = (int((step + shift) * rows / BINS) for shift in (-_LEEWAY, 0, _LEEWAY))
         if ordered[low] == ordered[high]:  # a tie cannot be split, so take its nearer end
             tie = ordered[ideal : ideal + 1]
-            start, end = (ordered.search_sorted(tie, side=side)[0] for side in ("left", "right"))
+            start = ordered.search_sorted(tie, side="left")[0]
+            end = ordered.search_sorted(tie, side="right")[0]
             ends = [place for place in (start, end) if 0 < place < rows]
             high = ideal = min(ends, key=lambda place: abs(place - ideal))
             low = high - 1

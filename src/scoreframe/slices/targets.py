@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from scoreframe.expr.formulas import EPSILON
+from scoreframe.expr.row_terms import EPSILON
 from scoreframe.slices.evidence import Moments
 from scoreframe.slices.recalibration import Recalibration
 from scoreframe.slices.request import RATES, Request

@@ -62,9 +62,10 @@ class Source(ABC):
 @contextmanager
 def reading(title: str, *further: type[Exception]) -> Iterator[None]:
     """Words a reader's error in one line, which names the data."""
+    failures: tuple[type[Exception], ...] = (pl.exceptions.PolarsError, OSError, *further)
     try:
         yield
-    except (pl.exceptions.PolarsError, OSError, *further) as error:
+    except failures as error:
         cause = re.split(r"Possible|Resolved plan|This error occurred|: <\?xml", str(error))[
             0
         ].strip()

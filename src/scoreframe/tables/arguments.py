@@ -1,10 +1,10 @@
 """The types and checks of the arguments that several table functions take."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from numbers import Real
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import polars as pl
 
@@ -17,8 +17,11 @@ from scoreframe.metrics import catalog
 Names = str | Sequence[str]
 Models = str | Sequence[str] | pl.Expr
 Engine = Literal["auto", "polars", "duckdb"]
-Totals = Literal["overall", "margins", "cube"]
+Totals = Literal["overall", "margins", "each", "cube"]
+Threshold = float | str | Mapping[str, float | str] | None
 WeightKind = Literal["sampling", "frequency"]
+
+_MOST_CUBE_KEYS = 16
 
 
 def names(argument: str, given: Any) -> tuple[str, ...]:
@@ -41,12 +44,24 @@ def one_name(argument: str, given: Any) -> str:
 def metrics(given: Names) -> tuple[str, ...]:
     if not (listed := names("metrics", given)):
         raise InputError("metrics is empty; name at least one")
-    for name in listed:
-        if name == "fbeta":
-            raise InputError("'fbeta' needs beta=, so it is only an expression: use sf.fbeta")
-        if name not in catalog.METRICS:
-            raise errors.unknown_name("metric", name, catalog.METRICS)
+    for text in listed:
+        catalog.find(text)
     return listed
+
+
+def tested_metrics(given: Names) -> tuple[str, ...]:
+    for text in (listed := metrics(given)):
+        if not catalog.find(text).term:
+            raise InputError(f"{text!r} has no test; choose from {', '.join(catalog.PAIRED)}")
+    return listed
+
+
+def margins(margin: Any, chosen: Sequence[str]) -> dict[str, float]:
+    """By metric. One that a mapping leaves out has no margin."""
+    given = margin if isinstance(margin, Mapping) else dict.fromkeys(chosen, margin)
+    if unused := [name for name in given if name not in chosen]:
+        raise InputError(f"margin names {unused[0]!r}, which is not among the metrics compared")
+    return {name: number("margin", given.get(name, 0.0), least=0) for name in chosen}
 
 
 def number(argument: str, value: Any, *, least: float = -math.inf) -> float:
@@ -59,21 +74,41 @@ def number(argument: str, value: Any, *, least: float = -math.inf) -> float:
 
 def evaluation(
     chosen: tuple[str, ...],
-    threshold: float | None,
+    threshold: Threshold,
     confidence: float | None,
     weight_kind: WeightKind,
     min_class_size: int,
+    cluster: str | None = None,
 ) -> Evaluation:
-    rules.require_threshold(threshold)
+    """Its threshold still has the user's names, which `measuring.prepared` replaces."""
+    for cut in threshold.values() if isinstance(threshold, Mapping) else [threshold]:
+        if cut is None and threshold is not None:
+            raise InputError("threshold maps a model to None; give each a number or a column")
+        if not isinstance(cut, str):
+            rules.require_threshold(cut)
     if confidence is not None and not 0 < number("confidence", confidence) < 1:
         raise InputError(f"confidence is {confidence!r}, but must be between 0 and 1, such as 0.95")
-    errors.require_choice("weight_kind", weight_kind, ("sampling", "frequency"))
+    errors.require_choice("weight_kind", weight_kind, get_args(WeightKind))
     errors.require_count("min_class_size", min_class_size, least=0)
-    return Evaluation(chosen, threshold, confidence, weight_kind, min_class_size)
+    level = None if confidence is None else float(confidence)
+    is_clustered = cluster is not None
+    return Evaluation(chosen, threshold, level, weight_kind, min_class_size, {}, is_clustered)
 
 
 def groupings(keys: Grouping, totals: Totals | None) -> list[Grouping]:
     """From the finest to the whole table."""
-    errors.require_choice("totals", totals, (None, "overall", "margins", "cube"))
-    sizes = {None: [], "overall": [0], "margins": [1, 0], "cube": range(len(keys), -1, -1)}[totals]
-    return list(dict.fromkeys([keys, *(some for n in sizes for some in combinations(keys, n))]))
+    errors.require_choice("totals", totals, (None, *get_args(Totals)))
+    if totals == "cube" and len(keys) > _MOST_CUBE_KEYS:
+        raise InputError(
+            f"totals='cube' of {len(keys)} keys is {2 ** len(keys):,} groupings, and takes at most "
+            f"{_MOST_CUBE_KEYS} keys; use totals='each', or sf.find_slices to search them"
+        )
+    all_keys = len(keys)
+    sizes = {
+        None: [all_keys],
+        "overall": [all_keys, 0],
+        "margins": [all_keys, 1, 0],
+        "each": [1, 0],
+        "cube": range(all_keys, -1, -1),
+    }[totals]
+    return list(dict.fromkeys(some for size in sizes for some in combinations(keys, size)))

@@ -5,13 +5,15 @@ from typing import Any
 
 import polars as pl
 
-from scoreframe import compute
+from scoreframe.compute import classes as shared
 from scoreframe.compute.query import Classes, Query
+from scoreframe.engines.duckdb import classes as in_sql
 from scoreframe.errors import InputError
 from scoreframe.expr.multiclass import types
 from scoreframe.expr.multiclass.formulas import AVERAGES, RATES
 from scoreframe.tables.arguments import Engine, Models, Names
 from scoreframe.tables.inputs import prepare
+from scoreframe.tables.job import Step
 
 
 def confusion_matrix(
@@ -36,7 +38,8 @@ def confusion_matrix(
     found = read_classes(job.query, classes)
     order = [_place(pl.col(side), found) for side in ("actual", "predicted")]
     columns = ["actual", "predicted", "count"]
-    return job.run(compute.confusion_matrix, [found], columns, order, sorts=False)
+    cells = job.run(Step(shared.confusion_matrix, in_sql.confusion_matrix), False, found)
+    return job.shaped(cells, columns, order)
 
 
 def classification_report(
@@ -62,7 +65,8 @@ def classification_report(
     found = read_classes(job.query, classes)
     order = [_place_of_name(pl.col("class_name"), found), pl.col("average").cast(pl.Enum(AVERAGES))]
     columns = ["class_name", "average", *RATES, "support"]
-    return job.run(compute.classification_report, [found], columns, order, sorts=False)
+    rows = job.run(Step(shared.classification_report, in_sql.classification_report), False, found)
+    return job.shaped(rows, columns, order)
 
 
 def read_classes(query: Query, listed: Iterable[Any] | None, others: Iterable[Any] = ()) -> Classes:

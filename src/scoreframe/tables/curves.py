@@ -1,16 +1,21 @@
-"""The curves of a binary classifier, and its best threshold."""
+"""The curves of a binary classifier."""
 
-from collections.abc import Mapping
 from typing import Any, Literal
 
 import polars as pl
 
-from scoreframe import compute, errors
-from scoreframe.compute.query import Binning, Goal
+from scoreframe import errors
+from scoreframe.compute import binned, curves
+from scoreframe.compute.finish import gains
+from scoreframe.compute.finish.estimates import value
+from scoreframe.compute.query import Binning
+from scoreframe.engines.duckdb import curves as in_sql
 from scoreframe.metrics import catalog
-from scoreframe.tables import arguments
-from scoreframe.tables.arguments import Engine, Models, Names
+from scoreframe.metrics.probability import MOST_BINS
+from scoreframe.tables import arguments, measuring
+from scoreframe.tables.arguments import Engine, Models, Names, WeightKind
 from scoreframe.tables.inputs import prepare
+from scoreframe.tables.job import Job, Step
 
 
 def roc_curve(
@@ -34,12 +39,8 @@ def roc_curve(
     [(None, 0.0, 0.0), (0.8, 0.0, 1.0), (0.3, 1.0, 1.0)]
     """
     job = prepare(data, label, scores, by, weight, engine, memory_limit, positive=positive)
-    return job.run(
-        compute.roc_curve,
-        [_most(max_points)],
-        ["threshold", *catalog.COUNTS, "fpr", "tpr"],
-        sorts=True,
-    )
+    points = _points(job, max_points, opens=True, fpr="fpr", tpr="recall")
+    return job.shaped(points, ["threshold", *catalog.COUNTS, "fpr", "tpr"])
 
 
 def pr_curve(
@@ -60,9 +61,35 @@ def pr_curve(
     [('p', 0.8, 1.0, 1.0), ('p', 0.3, 0.5, 1.0)]
     """
     job = prepare(data, label, scores, by, weight, engine, memory_limit, positive=positive)
-    return job.run(
-        compute.pr_curve, [_most(max_points)], ["threshold", "precision", "recall"], sorts=True
-    )
+    points = _points(job, max_points, opens=False, precision="precision", recall="recall")
+    return job.shaped(points, ["threshold", "precision", "recall"])
+
+
+def gains_curve(
+    data: Any,
+    label: str,
+    scores: Models,
+    bins: int = 10,
+    *,
+    by: Names = (),
+    weight: str | None = None,
+    positive: Any = None,
+    engine: Engine = "auto",
+    memory_limit: str | None = None,
+) -> pl.DataFrame:
+    """A row for each quantile bin of any scores, highest first. A bin never splits a tie.
+
+    `n` and `positive_rate` are the bin's own. The other rates are at its lowest score, `threshold`.
+
+    >>> frame = pl.DataFrame({"y": [1, 1, 0, 0], "p": [40, 30, 20, 10]})
+    >>> gains_curve(frame, "y", "p", bins=2).select("n", "recall", "lift").rows()
+    [(2, 1.0, 2.0), (2, 1.0, 1.0)]
+    """
+    errors.require_count("bins", bins, least=1, most=MOST_BINS)
+    job = prepare(data, label, scores, by, weight, engine, memory_limit, positive=positive)
+    sums = job.run(Step(binned.quantile_bins, in_sql.quantile_bins), True, int(bins))
+    found = gains.gains(sums, [*job.query.keys, "model"])
+    return job.shaped(found, ["threshold", "n", "positive_rate", *gains.RATES])
 
 
 def calibration_curve(
@@ -75,61 +102,36 @@ def calibration_curve(
     positive: Any = None,
     bins: int = 10,
     strategy: Literal["uniform", "quantile"] = "uniform",
+    confidence: float | None = None,
+    weight_kind: WeightKind = "sampling",
+    cluster: str | None = None,
     engine: Engine = "auto",
     memory_limit: str | None = None,
 ) -> pl.DataFrame:
     """The mean score and the share of positives in each bin of probabilities that has rows.
 
     Bins are closed on the right. Quantile bins hold equal weight, and never split a tie.
+    `confidence` adds Wilson's interval of each bin's `positive_rate`.
 
     >>> frame = pl.DataFrame({"y": [0, 1, 1], "p": [0.25, 0.5, 0.75]})
     >>> calibration_curve(frame, "y", "p", bins=2).rows()
     [('p', 0.0, 0.5, 2, 0.375, 0.5), ('p', 0.5, 1.0, 1, 0.75, 1.0)]
     """
-    errors.require_count("bins", bins, least=1)
+    errors.require_count("bins", bins, least=1, most=MOST_BINS)
     errors.require_choice("strategy", strategy, ("uniform", "quantile"))
-    columns = ["bin_low", "bin_high", "n", "mean_score", "positive_rate"]
-    binning = Binning(int(bins), strategy)
-    job = prepare(data, label, scores, by, weight, engine, memory_limit, positive=positive)
-    return job.run(compute.calibration_curve, [binning], columns, sorts=strategy == "quantile")
-
-
-def best_threshold(
-    data: Any,
-    label: str,
-    scores: Models,
-    *,
-    by: Names = (),
-    weight: str | None = None,
-    positive: Any = None,
-    maximize: str = "f1",
-    at_least: Mapping[str, float] | None = None,
-    engine: Engine = "auto",
-    memory_limit: str | None = None,
-) -> pl.DataFrame:
-    """The highest threshold that maximises a metric, or nulls if none meets `at_least`.
-
-    The figures are in-sample, so they flatter: confirm the threshold on other rows.
-
-    >>> frame = pl.DataFrame({"y": [1, 0, 1, 0], "p": [0.9, 0.7, 0.6, 0.1]})
-    >>> best_threshold(frame, "y", "p", maximize="recall", at_least={"precision": 0.9})[0, 1]
-    0.9
-    """
-    if not isinstance(at_least, Mapping | None):
-        raise errors.InputError("at_least must map metrics to numbers, as {'precision': 0.9} does")
-    floors = {name: arguments.number("at_least", floor) for name, floor in (at_least or {}).items()}
-    errors.require_choice("maximize", maximize, catalog.of_kind("threshold"))
-    for name in floors:
-        errors.require_choice("a metric in at_least", name, catalog.of_kind("threshold"))
-    goal = Goal(maximize, floors)
-    job = prepare(data, label, scores, by, weight, engine, memory_limit, positive=positive)
-    return job.run(
-        compute.best_threshold, [goal], ["threshold", *catalog.COUNTS, *goal.reported], sorts=True
+    asked = arguments.evaluation(("positive_rate",), 0.0, confidence, weight_kind, 0, cluster)
+    job, evaluation = measuring.prepared(
+        asked, data, label, scores, by, weight, engine, memory_limit, positive, cluster
     )
+    step = Step(binned.calibration_curve, in_sql.calibration_curve)
+    found = job.run(step, strategy == "quantile", Binning(int(bins), strategy), evaluation)
+    counts = ["n", *evaluation.cluster_count]
+    return job.shaped(found, ["bin_low", "bin_high", *counts, "mean_score", *evaluation.columns])
 
 
-def _most(max_points: int | None) -> int | None:
-    if max_points is None:
-        return None
-    errors.require_count("max_points", max_points, least=2)
-    return int(max_points)
+def _points(job: Job, max_points: int | None, *, opens: bool, **rates: str) -> pl.DataFrame:
+    if max_points is not None:
+        errors.require_count("max_points", max_points, least=2)
+    most = None if max_points is None or max_points > MOST_BINS else int(max_points)
+    points = job.run(Step(curves.curve, in_sql.curve), True, most, opens)
+    return points.with_columns(value(metric).alias(name) for name, metric in rates.items())

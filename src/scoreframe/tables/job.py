@@ -2,21 +2,31 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Concatenate, Generic, ParamSpec
 
 import polars as pl
 
-from scoreframe.compute.query import Evaluation, Query
+from scoreframe.compute.query import Grouping, Query
+from scoreframe.compute.table import Table
+from scoreframe.engines.duckdb.connections import usable_memory
+from scoreframe.engines.duckdb.table import DuckTable
 from scoreframe.engines.polars import LazyTable
 from scoreframe.errors import InputError
 from scoreframe.sources.source import Selection, Source
-from scoreframe.tables import arguments
-from scoreframe.tables.arguments import Engine, Totals
+from scoreframe.tables.arguments import Engine
 
 # A little over the most that Polars was measured to need when it sorts: bytes for each row.
 _ROW_BYTES, _CELL_BYTES = 80, 32
 
-Function = Callable[..., Any]  # one of `compute`; DuckDB has another of the same name
+_Options = ParamSpec("_Options")
+
+
+@dataclass(frozen=True)
+class Step(Generic[_Options]):
+    """One reduction of rows: as Polars and warehouses share it, and as DuckDB's macros do it."""
+
+    shared: Callable[Concatenate[Table, Query, _Options], pl.DataFrame]
+    in_sql: Callable[Concatenate[DuckTable, Query, _Options], pl.DataFrame]
 
 
 @dataclass(frozen=True)
@@ -30,56 +40,53 @@ class Job:
     restored: Mapping[str, pl.Expr] = field(default_factory=dict)  # keys, from their stand-ins
 
     def run(
-        self,
-        function: Function,
-        options: Sequence[Any],
-        columns: Sequence[str],
-        order: Sequence[pl.Expr] = (),
-        *,
-        sorts: bool,
+        self, step: Step[_Options], sorts: bool, *options: _Options.args, **named: _Options.kwargs
     ) -> pl.DataFrame:
-        """The keys, `model` and these columns. `order` sorts the rows of one segment and model."""
-        self._require_room_for(columns)
-        return self._shaped(self._computed(function, options, sorts), [], columns, order)
-
-    def run_by_grouping(
-        self,
-        function: Function,
-        evaluation: Evaluation,
-        totals: Totals | None,
-        columns: Sequence[str],
-        order: Sequence[pl.Expr] = (),
-    ) -> pl.DataFrame:
-        """As `run`, for the segments and their totals, which `grouped_by` tells apart."""
-        groupings = arguments.groupings(self.query.keys, totals)
-        self._require_room_for([*columns, "grouped_by"] if totals else columns)
-        parts = self._computed(function, [evaluation, groupings], evaluation.needs("ranking"))
-        if totals is None:
-            return self._shaped(parts[0], [], columns, order)
-        labelled = (
-            part.with_columns(
-                grouping=position,
-                grouped_by=pl.lit(",".join(self.query.names[key] for key in keys)),
-            )
-            for position, (part, keys) in enumerate(zip(parts, groupings, strict=True))
-        )
-        return self._shaped(pl.concat(labelled, how="diagonal"), ["grouped_by"], columns, order)
-
-    def _computed(self, function: Function, options: Sequence[Any], sorts: bool) -> Any:
+        """The step's result, under the engines' names. `sorts` says that it must hold the rows."""
         table, home, dtypes, rows_on_disk = self.selection
         engine, memory_limit = self._plan(sorts)
         is_on_disk = rows_on_disk is not None
-        if engine == "duckdb":
-            from scoreframe.engines.duckdb import functions
-            from scoreframe.engines.duckdb.table import DuckTable
-
-            function = getattr(functions, function.__name__)
-            table = DuckTable(table, memory_limit, is_on_disk, sorts)
-        elif engine == "polars":
-            frame = table if home == "polars" else table.pl().lazy().cast(dtypes)
-            table = LazyTable(frame, streams=is_on_disk and not sorts)
         with self.source.reading():
-            return function(table, self.query, *options)
+            if engine == "duckdb":
+                table = DuckTable(table, memory_limit, is_on_disk)
+                return step.in_sql(table, self.query, *options, **named)
+            if engine == "polars":
+                frame = table if home == "polars" else table.pl().lazy().cast(dtypes)
+                table = LazyTable(frame, streams=is_on_disk and not sorts)
+            return step.shared(table, self.query, *options, **named)
+
+    def shaped(
+        self,
+        result: pl.DataFrame,
+        columns: Sequence[str],
+        order: Sequence[pl.Expr] = (),
+        totals: Sequence[Grouping] = (),
+    ) -> pl.DataFrame:
+        """The keys, `model` and these columns. `order` sorts the rows of one segment and model.
+
+        With `totals`, `grouped_by` names the one of them that each row's `grouping` points to.
+        """
+        self._require_room_for([*columns, "grouped_by"] if totals else columns)
+        model = pl.col("model").cast(pl.Enum(list(self.models))).to_physical()
+        ordering = [
+            *map(pl.col, self.query.keys),
+            *([pl.col("grouping")] if totals else []),
+            *([model] if len(self.models) > 1 else []),
+            *order,
+        ]
+        if ordering:
+            result = result.sort(ordering, nulls_last=True, maintain_order=True)
+        leading = {self.query.names[key]: self.shown(key) for key in self.query.keys}
+        if totals:
+            titles = [",".join(self.query.names[key] for key in keys) for keys in totals]
+            leading["grouped_by"] = pl.lit(pl.Series(titles)).gather("grouping")
+        # In long data, a key has taken this name.
+        leading.setdefault("model", pl.lit(pl.Series(list(self.models.values()))).gather(model))
+        return result.select(*(value.alias(name) for name, value in leading.items()), *columns)
+
+    def shown(self, key: str) -> pl.Expr:
+        """A key of a result, as the data has it."""
+        return self.restored.get(key, pl.col(key))
 
     def _plan(self, sorts: bool) -> tuple[str, str | None]:
         """The engine, and its memory limit."""
@@ -93,40 +100,17 @@ class Job:
             return "duckdb", self.memory_limit
         if self.engine != "auto":
             return self.engine, None
-        if sorts and rows:
-            from scoreframe.engines.duckdb.connections import usable_memory
-
-            if rows * (_ROW_BYTES + _CELL_BYTES * len(self.query.dtypes)) > usable_memory():
-                # Polars cannot spill a sort to disk. DuckDB can, but overshoots its limit.
-                return "duckdb", f"{usable_memory() // 2}B"
+        if sorts and rows and rows * self._bytes_per_row > usable_memory():
+            # Polars cannot spill a sort to disk. DuckDB can, but overshoots its limit.
+            return "duckdb", f"{usable_memory() // 2}B"
         return home, None
+
+    @property
+    def _bytes_per_row(self) -> int:
+        return _ROW_BYTES + _CELL_BYTES * len(self.query.dtypes)
 
     def _require_room_for(self, columns: Sequence[str]) -> None:
         taken = [*columns, "model"] if len(self.models) > 1 else columns
         for key in self.query.keys:
             if (name := self.query.names[key]) in taken:
                 raise InputError(f"the key {name!r} clashes with an output column; rename it")
-
-    def _shaped(
-        self,
-        result: pl.DataFrame,
-        totals: Sequence[str],
-        columns: Sequence[str],
-        order: Sequence[pl.Expr],
-    ) -> pl.DataFrame:
-        model = pl.col("model").cast(pl.Enum(list(self.models))).to_physical()
-        ordering = [
-            *map(pl.col, self.query.keys),
-            *([pl.col("grouping")] if totals else []),
-            *([model] if len(self.models) > 1 else []),
-            *order,
-        ]
-        if ordering:
-            result = result.sort(ordering, nulls_last=True, maintain_order=True)
-        keys = {
-            self.query.names[key]: self.restored.get(key, pl.col(key)) for key in self.query.keys
-        }
-        leading = keys | {name: pl.col(name) for name in totals}
-        # In long data, a key has taken this name.
-        leading.setdefault("model", pl.lit(pl.Series(list(self.models.values()))).gather(model))
-        return result.select(*(value.alias(name) for name, value in leading.items()), *columns)

@@ -6,8 +6,9 @@ from typing import Any
 
 import polars as pl
 
-from scoreframe import compute
+from scoreframe.compute import multiclass as shared
 from scoreframe.compute.query import Classifier
+from scoreframe.engines.duckdb import classes as in_sql
 from scoreframe.errors import InputError
 from scoreframe.expr.multiclass import types
 from scoreframe.expr.multiclass.probabilities import by_class
@@ -15,12 +16,14 @@ from scoreframe.tables import arguments
 from scoreframe.tables.arguments import Engine, Models, Names
 from scoreframe.tables.classes import read_classes
 from scoreframe.tables.inputs import prepare
+from scoreframe.tables.job import Step
 
 _OF_LABELS = (
     *("n", "n_missing", "accuracy", "balanced_accuracy"),
     *("precision_macro", "recall_macro", "f1_macro", "f1_weighted", "mcc", "kappa"),
 )
 _OF_PROBABILITIES = ("log_loss", "brier", "roc_auc_macro", "roc_auc_weighted")
+_STEP = Step(shared.multiclass_evaluate, in_sql.multiclass_evaluate)
 
 
 def evaluate(
@@ -63,8 +66,8 @@ def evaluate(
     )
     if not forecasts:
         classifiers = {model: Classifier(model, {}) for model in job.models}
-        options = [read_classes(job.query, classes), classifiers]
-        return job.run(compute.multiclass_evaluate, options, _OF_LABELS, sorts=False)
+        found = job.run(_STEP, False, read_classes(job.query, classes), classifiers)
+        return job.shaped(found, _OF_LABELS)
 
     if job.selection.home == "warehouse":
         raise InputError("probabilities= is not computed in a warehouse; pass predictions alone")
@@ -79,9 +82,8 @@ def evaluate(
         classifiers[model] = Classifier(model if job.models else None, own)
         names[model] = job.models.get(model, "probabilities") if name is None else name
     named = [one for classifier in classifiers.values() for one in classifier.probabilities]
-    options = [read_classes(job.query, classes, named), classifiers]
-    outputs = (*_OF_LABELS, *_OF_PROBABILITIES)
-    return replace(job, models=names).run(compute.multiclass_evaluate, options, outputs, sorts=True)
+    found = job.run(_STEP, True, read_classes(job.query, classes, named), classifiers)
+    return replace(job, models=names).shaped(found, (*_OF_LABELS, *_OF_PROBABILITIES))
 
 
 def _by_model(probabilities: Any) -> dict[str | None, dict[Any, Any]]:

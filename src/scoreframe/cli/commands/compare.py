@@ -11,8 +11,8 @@ from scoreframe.cli.data import reading
 from scoreframe.cli.output import Destination
 from scoreframe.display.text import printable
 from scoreframe.metrics import catalog
+from scoreframe.tables import arguments
 from scoreframe.tables.arguments import number
-from scoreframe.tables.comparison import margins_by_metric
 from scoreframe.tables.gate import Gate
 
 _STATUS = {"passed": 0, "failed": 1, "cannot tell": 3}
@@ -70,7 +70,7 @@ def compare(
 ) -> None:
     """Test candidates against a baseline in each segment, and gate a release."""
     metrics = metrics or ["roc_auc"]
-    margins = margins_by_metric(options.margin(margin), metrics)
+    margins = arguments.margins(options.margin(margin), metrics)
     limits = number("--min-coverage", min_coverage), number("--max-missing", max_missing)
     with reading(data, destination.output) as rows:
         result = sf.compare(

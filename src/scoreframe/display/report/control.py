@@ -8,11 +8,11 @@ from typing import Any
 
 import polars as pl
 
+from scoreframe.compute.finish.estimates import value
 from scoreframe.display import glossary, text
 from scoreframe.display.report import tables
 from scoreframe.display.report.results import Results
 from scoreframe.display.report.tables import Cell, Record, Table
-from scoreframe.expr import formulas
 from scoreframe.metrics import catalog
 
 _ALWAYS = ("precision", "recall", "fpr")  # the curves' coordinates
@@ -38,7 +38,7 @@ class Control:
             others = others.drop("step").filter(pl.col("threshold").ne_missing(threshold))
             rows = pl.concat([rows, others], how="diagonal_relaxed")
         rows = rows.sort("threshold", maintain_order=True)
-        rows = rows.with_columns(map(formulas.value, self.metrics))
+        rows = rows.with_columns(self._values)
         names = [_AS_REPORTED if x is None else _plain(x) for x in rows["threshold"]]
         rows = rows.with_columns(stop=pl.Series(names))
         return rows.with_columns(description=pl.Series(map(self._description, rows.to_dicts())))
@@ -71,16 +71,20 @@ class Control:
     def counts(self, row: Record) -> dict[str, str]:
         return {cell: self._count(row[cell]) for cell in ("tp", "fn", "fp", "tn")}
 
+    @property
+    def _values(self) -> list[pl.Expr]:
+        return [value(name).alias(name) for name in self.metrics]
+
     @cached_property
     def _decimals(self) -> Mapping[str, int]:
-        whole = self.results.whole.select(map(formulas.value, self.metrics))
+        whole = self.results.whole.select(self._values)
         return {name: text.decimals_for(whole[name]) for name in self.metrics}
 
     @cached_property
     def _count_decimals(self) -> int:
         """Five digits of the positives' weight, or none if every sum is whole."""
         sums = self.results.whole.select(pl.col(catalog.COUNTS).cast(pl.Float64))
-        if all(value.is_integer() for column in sums for value in column):
+        if all(count.is_integer() for column in sums for count in column):
             return 0
         return max(4 - len(f"{max(sums['tp'] + sums['fn']):.0f}".lstrip("0")), 0) + 1
 

@@ -1,1 +1,1 @@
-"""The DuckDB engine, which calls the same table macros that SQL users do."""
+"""The DuckDB engine, which runs the same SQL as the table macros."""

@@ -1,9 +1,9 @@
-"""Where a query runs: on a relation's own connection, or on a private one that is fed Arrow."""
+"""Where a query runs: on a relation's own connection, or on one of ours that is fed Arrow."""
 
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -15,36 +15,47 @@ from scoreframe.engines.duckdb import macros
 from scoreframe.engines.duckdb.text import literal
 from scoreframe.errors import InputError
 
-TABLE = "_sf_data"  # what a query calls the rows
+TABLE = f"_sf_rows_{os.urandom(8).hex()}"  # what a query calls the rows, and no user's table is
 
 
-def run_on_relation(relation: Any, query: str, memory_limit: str | None) -> pl.DataFrame:
-    # A relation offers no way to its connection but `query`.
+def run_on_relation(relation: Any, query: str) -> pl.DataFrame:
+    # A relation offers no way to its connection but `query`, which makes a view of it.
     def execute(statement: str) -> Any:
         return relation.query(TABLE, statement)
 
     # Asked every time, since a rollback removes the macros.
     marks = "SELECT macro_definition FROM duckdb_functions() WHERE function_name = '_sf_checksum'"
-    if execute(marks).fetchall() != [(literal(macros.checksum()),)]:
-        for statement in macros.temporary_statements():
-            execute(statement)
-    if memory_limit is None:
-        return pl.DataFrame(execute(query).to_arrow_table())
-    [(before,)] = execute("SELECT current_setting('memory_limit')").fetchall()
-    _limit_memory(execute, memory_limit)
     try:
+        if execute(marks).fetchall() != [(literal(macros.checksum()),)]:
+            for statement in macros.temporary_statements():
+                execute(statement)
         return pl.DataFrame(execute(query).to_arrow_table())
     finally:
-        _restore_memory(execute, before)
+        with suppress(duckdb.Error):  # an aborted transaction takes the view with it
+            execute(f"DROP VIEW {TABLE}")
 
 
-def run_on_frame(
-    frame: pl.LazyFrame, query: str, memory_limit: str | None, *, may_spill: bool
-) -> pl.DataFrame:
+def is_aborted(relation: Any) -> bool:
+    """Whether an error has ended the transaction that is open on the relation's connection."""
+    try:
+        relation.query(TABLE, f"DROP VIEW {TABLE}")
+    except duckdb.TransactionException:
+        return True
+    return False
+
+
+@contextmanager
+def own(memory_limit: str | None, *, may_spill: bool) -> Iterator[duckdb.DuckDBPyConnection]:
     with _private(memory_limit) if may_spill else _shared(os.getpid()).cursor() as connection:
         connection.execute("SET enable_progress_bar = false")
-        connection.register(TABLE, _Batches(frame))
-        return pl.DataFrame(connection.sql(query).to_arrow_table())
+        yield connection
+
+
+def run_on_rows(connection: duckdb.DuckDBPyConnection, rows: Any, query: str) -> pl.DataFrame:
+    """`rows` are a LazyFrame, or a relation of another connection."""
+    is_frame = isinstance(rows, pl.LazyFrame)
+    connection.register(TABLE, _Batches(rows) if is_frame else rows.to_arrow_reader())
+    return pl.DataFrame(connection.sql(query).to_arrow_table())
 
 
 @cache
@@ -83,22 +94,11 @@ def _private(memory_limit: str | None) -> Iterator[duckdb.DuckDBPyConnection]:
         duckdb.connect(config={"temp_directory": spill}) as connection,
     ):
         macros.register(connection)
-        if memory_limit is not None:
-            _limit_memory(connection.execute, memory_limit)
+        try:
+            if memory_limit is not None:
+                connection.execute(f"SET memory_limit = {literal(str(memory_limit))}")
+        except (duckdb.ParserException, duckdb.InvalidInputException):
+            raise InputError(
+                f"memory_limit is {memory_limit!r}, but must be a size such as '2GB'"
+            ) from None
         yield connection
-
-
-def _limit_memory(execute: Any, memory_limit: str) -> None:
-    try:
-        execute(f"SET memory_limit = {literal(str(memory_limit))}")
-    except (duckdb.ParserException, duckdb.InvalidInputException):
-        raise InputError(
-            f"memory_limit is {memory_limit!r}, but must be a size such as '2GB'"
-        ) from None
-
-
-def _restore_memory(execute: Any, before: str) -> None:
-    """DuckDB shows the limit rounded, so the default comes back exactly only by a reset."""
-    execute("RESET memory_limit")
-    if execute("SELECT current_setting('memory_limit')").fetchall() != [(before,)]:
-        _limit_memory(execute, before)

@@ -27,9 +27,9 @@ def checksum() -> str:
 
 def temporary_statements() -> list[str]:
     """The last one marks the connection as having this release's macros."""
-    definitions = re.split(r"(?m)^CREATE OR REPLACE MACRO ", re.sub(r"(?m)^--.*", "", source()))
-    definitions.append(f"_sf_checksum() AS '{checksum()}';")
-    return [f"CREATE OR REPLACE TEMP MACRO {definition}" for definition in definitions[1:]]
+    _, *statements = re.split(r"(?m)^(?=CREATE |COMMENT )", re.sub(r"(?m)^--.*", "", source()))
+    statements.append(f"CREATE OR REPLACE MACRO _sf_checksum() AS '{checksum()}';")
+    return [one.replace("REPLACE MACRO", "REPLACE TEMP MACRO", 1) for one in statements]
 
 
 def register(connection: "DuckDBPyConnection", *, persistent: bool = False) -> "DuckDBPyConnection":

@@ -1,20 +1,27 @@
-"""Rows for DuckDB, and one statement that runs a table function's macro calls over them."""
+"""Rows for DuckDB, and running a table function's macro calls over them."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 import polars as pl
 
-from scoreframe.compute import audit
 from scoreframe.compute.query import Query
 from scoreframe.engines.duckdb import connections
-from scoreframe.engines.duckdb.text import literal
+from scoreframe.engines.duckdb.audit import Audit
+from scoreframe.engines.duckdb.text import INPUT
 from scoreframe.errors import InputError
 
-INPUT = "_sf_input"  # the table that macro calls name
+_WIDEST: dict[object, str] = {pl.Int128(): "HUGEINT", pl.UInt128(): "UHUGEINT"}  # Arrow has neither
+_ABORTED = ". DuckDB has aborted the connection's open transaction, so roll it back"
+
+
+class Call(NamedTuple):
+    """A query of the table `INPUT`."""
+
+    sql: str
+    models: Sequence[str]  # the only models' columns that it reads
 
 
 @dataclass(frozen=True)
@@ -22,109 +29,87 @@ class DuckTable:
     data: Any  # a LazyFrame or a relation
     memory_limit: str | None
     is_on_disk: bool
-    is_sorted_later: bool
 
-    def run(
-        self,
-        query: Query,
-        calls: Sequence[str],
-        together: Sequence[Sequence[str]],
-        *,
-        is_hard: bool = False,
-    ) -> list[pl.DataFrame]:
-        """Each call's result, with nulls for the keys that it does not use.
+    def batches(self, models: Sequence[str]) -> list[list[str]]:
+        """The models of each call that sorts. Alone, each frees its memory for the next."""
+        return [[one] for one in models] if isinstance(self.data, pl.LazyFrame) else [list(models)]
 
-        `together` lists the sets of columns that are measured on the same rows. All calls are one
-        statement, so that the data is read once: a relation may stand on a one-shot stream.
-        """
-        parts = [*calls, *_audit_sql(query, together, is_hard=is_hard)]
-        # Holding the rows for a second pass would take memory that grows with the files.
-        streams = self.is_on_disk and not self.is_sorted_later
-        union = " UNION ALL BY NAME ".join(
-            f"SELECT {position} AS part, * FROM {part}" for position, part in enumerate(parts)
-        )
-        held = "NOT MATERIALIZED" if streams else ""
-        result = self._execute(query, f"WITH {INPUT} AS {held} (FROM {connections.TABLE}) {union}")
-        found = [result.filter(part=position) for position in range(len(parts))]
-        if len(parts) > len(calls):
-            _review(query, found.pop().row(0, named=True), is_hard=is_hard)
-        keys = [_restored(key, query.dtypes[key], result.schema[key]) for key in query.keys]
-        return [part.with_columns(keys) for part in found]
-
-    def _execute(self, query: Query, statement: str) -> pl.DataFrame:
+    def run(self, query: Query, calls: Sequence[Call], audit: Audit) -> list[pl.DataFrame]:
+        """Each call's result."""
+        audits = [Call(audit.sql, query.models)] if audit.sql else []
+        run = self._on_frame if isinstance(self.data, pl.LazyFrame) else self._on_relation
         try:
-            if not isinstance(self.data, pl.LazyFrame):
-                return connections.run_on_relation(self.data, statement, self.memory_limit)
-            frame = self.data.select(_portable(*column) for column in query.dtypes.items())
-            may_spill = self.is_on_disk or self.memory_limit is not None
-            return connections.run_on_frame(
-                frame, statement, self.memory_limit, may_spill=may_spill
-            )
+            found = run(query, [*calls, *audits])
         except duckdb.Error as error:
-            if message := str(error).partition("scoreframe: ")[2]:
-                raise InputError(_in_python_terms(message, query)) from None
-            raise
+            raise self._explained(error) from None
+        if audits:
+            audit.review(found.pop().row(0, named=True))
+        return [
+            part.with_columns(_restored(key, query, part) for key in query.keys) for part in found
+        ]
+
+    def _on_frame(self, query: Query, calls: Sequence[Call]) -> list[pl.DataFrame]:
+        frame = self.data.select(_portable(*column) for column in query.dtypes.items())
+        may_spill = self.is_on_disk or self.memory_limit is not None
+        if len(calls) > 1 and not may_spill:
+            frame = frame.collect().lazy()
+        found = []
+        with connections.own(self.memory_limit, may_spill=may_spill) as connection:
+            for sql, models in calls:
+                read = {
+                    n: t for n, t in query.dtypes.items() if n in models or n not in query.models
+                }
+                columns = ", ".join(_widened(*column) for column in read.items())
+                statement = f"WITH {INPUT} AS (SELECT {columns} FROM {connections.TABLE}) {sql}"
+                found.append(connections.run_on_rows(connection, frame.select(*read), statement))
+        return found
+
+    def _on_relation(self, query: Query, calls: Sequence[Call]) -> list[pl.DataFrame]:
+        """All calls are one statement, since a relation may stand on a one-shot stream."""
+        union = " UNION ALL BY NAME ".join(
+            f"SELECT {position} AS part, * FROM ({call.sql})" for position, call in enumerate(calls)
+        )
+        # Text is compared as it is, whatever the connection's collation.
+        columns = ", ".join(
+            f"{name} COLLATE C AS {name}" if str(kind) == "VARCHAR" else name
+            for name, kind in zip(self.data.columns, self.data.types, strict=True)
+        )
+        statement = f"WITH {INPUT} AS (SELECT {columns} FROM {connections.TABLE}) {union}"
+        if self.memory_limit is None:
+            result = connections.run_on_relation(self.data, statement)
+        else:  # a limit would hold for the user's whole database
+            with connections.own(self.memory_limit, may_spill=True) as connection:
+                result = connections.run_on_rows(connection, self.data, statement)
+        return [result.filter(part=position).drop("part") for position in range(len(calls))]
+
+    def _explained(self, error: duckdb.Error) -> Exception:
+        """A broken rule as an `InputError`, with arguments spelt as Python spells them."""
+        message = str(error).partition("scoreframe: ")[2].partition("\n' to BOOL")[0]
+        if not message:
+            return error
+        is_aborted = not isinstance(self.data, pl.LazyFrame) and connections.is_aborted(self.data)
+        return InputError(
+            message.replace(" := '", "='").replace(" :=", "=") + _ABORTED * is_aborted
+        )
 
 
 def _portable(name: str, dtype: pl.DataType) -> pl.Expr:
     """The column in a type that DuckDB reads, and gives back, without loss."""
-    column, is_key = pl.col(name), name.startswith("key_")
-    if dtype in (pl.Categorical, pl.Enum):
+    column = pl.col(name)
+    if dtype in (pl.Categorical, pl.Enum, *_WIDEST):
         return column.cast(pl.String)
-    if dtype in (pl.Int128, pl.UInt128):
-        return column.cast(pl.String if is_key else pl.Decimal(38, 0))
     if dtype in (pl.Float16, pl.Null):
         return column.cast(pl.Float32)
-    return column.to_physical() if is_key and dtype.is_temporal() else column
+    return column.to_physical() if name.startswith("key_") and dtype.is_temporal() else column
 
 
-def _restored(key: str, dtype: pl.DataType, found: pl.DataType) -> pl.Expr:
-    if dtype == pl.Null:
+def _widened(name: str, dtype: pl.DataType) -> str:
+    is_wide = dtype in _WIDEST and not name.startswith("key_")
+    return f"{name}::{_WIDEST[dtype]} AS {name}" if is_wide else name
+
+
+def _restored(key: str, query: Query, result: pl.DataFrame) -> pl.Expr:
+    if query.dtypes[key] == pl.Null:
         return pl.lit(None).alias(key)
-    return (pl.col(key).cast(pl.String) if found == pl.Categorical else pl.col(key)).cast(dtype)
-
-
-def _in_python_terms(message: str, query: Query) -> str:
-    """The macros know only the engines' names for the columns, and spell arguments as SQL does."""
-
-    def title(match: re.Match[str]) -> str:
-        return query.title(match[1]) if match[1] in query.names else match[0]
-
-    message = re.sub(r"\b(?:label|score|prediction|probability|weight) '(\w+)'", title, message)
-    return re.sub(r" :=( (?='))?", "=", message).replace(" (sf_multiclass_evaluate)", "")
-
-
-def _audit_sql(query: Query, together: Sequence[Sequence[str]], *, is_hard: bool) -> list[str]:
-    """What Python checks over the whole input, if there is anything."""
-
-    def used(columns: Sequence[str]) -> str:
-        weight = "weight" if query.is_weighted else "1"
-        return "(" + " AND ".join(f"_sf_is_used(label, {name}, {weight})" for name in columns) + ")"
-
-    any_used, positive = f"({' OR '.join(map(used, together))})", literal(query.positive)
-    found = {}
-    if query.positive is not None:
-        coded = [("label", any_used)]
-        if is_hard:
-            coded += [(name, used(columns)) for columns in together for name in columns]
-        found["others"] = " || ".join(
-            f"_sf_other_classes({name}, {where}, {positive})" for name, where in coded
-        )
-        found["positive_rows"] = (
-            f"count(*) FILTER ({any_used} AND _sf_is_positive(label, {positive}))"
-        )
-    if audit.may_be_uneven(together):
-        all_used = " AND ".join(map(used, together))
-        found["uneven_rows"] = f"count(*) FILTER ({any_used} AND NOT ({all_used}))"
-    columns = ", ".join(f"{value} AS {name}" for name, value in found.items())
-    return [f"(SELECT {columns} FROM {INPUT})"] if found else []
-
-
-def _review(query: Query, found: Mapping[str, Any], *, is_hard: bool) -> None:
-    if query.positive is not None:
-        coded = ["label", *query.models] if is_hard else ["label"]
-        audit.require_one_other_class(query, coded, found["others"])
-        if not found["positive_rows"]:
-            audit.warn_absent_positive(query)
-    if found.get("uneven_rows"):
-        audit.warn_uneven_models(found["uneven_rows"])
+    column = pl.col(key).cast(pl.String) if result.schema[key] == pl.Categorical else pl.col(key)
+    return column.cast(query.dtypes[key])

@@ -52,6 +52,12 @@ class SortedSweep:
         totals = {f"{name}_total": self._per_segment(pl.col(name).last()) for name in terms}
         return runs.with_columns(**running).with_columns(**totals)
 
+    def below(self, runs: pl.LazyFrame, terms: Terms) -> pl.LazyFrame:
+        return runs.with_columns(
+            self._per_segment(term.shift(-1, fill_value=0).cum_sum(reverse=True)).alias(name)
+            for name, term in terms.items()
+        )
+
     def with_highest(self, runs: pl.LazyFrame, name: str, term: pl.Expr) -> pl.LazyFrame:
         return runs.with_columns(self._per_segment(term.max()).alias(name))
 

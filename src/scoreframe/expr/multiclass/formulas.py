@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
-from scoreframe.expr.formulas import FRACTIONS, Counts, rate, ratio
+from scoreframe.expr.reduction import ratio
+from scoreframe.metrics import catalog
 
 Average = Literal["micro", "macro", "weighted"]
 AVERAGES: tuple[Average, ...] = ("micro", "macro", "weighted")
@@ -32,7 +33,7 @@ class Tallies(NamedTuple):
 
 def class_rate(metric: str, t: Tallies) -> pl.Expr:
     """Precision, recall or F1 of each class. None of them reads the true negatives."""
-    return rate(metric, Counts(*t, tn=None))
+    return catalog.find(metric).formula.expression(t._asdict().__getitem__).alias(metric)
 
 
 def averaged(metric: str, average: Average, t: Tallies) -> pl.Expr:
@@ -70,8 +71,7 @@ def kappa(t: Tallies) -> pl.Expr:
 def _covariance(t: Tallies) -> pl.Expr:
     """The numerator of each class's binary MCC, summed."""
     tn = t.support.sum() - t.support - t.fp
-    numerators: pl.Expr = FRACTIONS["mcc"](Counts(*t, tn=tn))[0]
-    return numerators.sum()
+    return (t.tp * tn - t.fp * t.fn).sum()
 
 
 def _mismatch(first: pl.Expr, second: pl.Expr) -> pl.Expr:

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import polars as pl
 
 from scoreframe import errors
-from scoreframe.expr import formulas, ranking, reduction, rules
+from scoreframe.expr import ranking, reduction, row_terms, rules
 from scoreframe.expr.columns import IntoColumn
 from scoreframe.expr.multiclass import types
 from scoreframe.expr.multiclass.formulas import weighted_mean
@@ -68,14 +68,14 @@ class Forecast(NamedTuple):
         return checks
 
     def mean(self, term: pl.Expr) -> pl.Expr:
-        return formulas.ratio(self.rows.sum(term), self.rows.total())
+        return reduction.ratio(self.rows.sum(term), self.rows.total())
 
     def log_loss(self) -> pl.Expr:
-        return self.mean(-formulas.likelihood(self.of_truth).log())
+        return self.mean(-row_terms.likelihood(self.of_truth).log())
 
     def brier(self) -> pl.Expr:
         each = (
-            formulas.squared_error(self.is_class(name).cast(pl.Float64), probability)
+            row_terms.squared_error(self.is_class(name).cast(pl.Float64), probability)
             for name, probability in self.floats.items()
         )
         return self.mean(pl.sum_horizontal(each))

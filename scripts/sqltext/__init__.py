@@ -1,0 +1,1 @@
+"""The text of the SQL files that `scripts.write_sql` writes."""

@@ -1,0 +1,635 @@
+-- How a row or a cluster moves a metric. It adds `p` and `n` to the weights of the classes, and
+-- `px` and `nx` to their sums of a term x, and the metric moves by those amounts times its slopes.
+-- A variance adds up the squares of the moves, which needs only the moments: the sums of the
+-- amounts' products. In a paired test, `pd` and `nd` are the change in `px` and `nx` from the
+-- baseline's.
+--
+-- `python -m scripts.write_sql` writes this file from the definitions in Python.
+
+CREATE OR REPLACE MACRO _sf_row_moments(positive_v, negative_v, x) AS {
+    p_p: sum(positive_v),
+    p_n: 0::DOUBLE,
+    p_px: sum(positive_v * x),
+    p_nx: 0::DOUBLE,
+    n_n: sum(negative_v),
+    n_px: 0::DOUBLE,
+    n_nx: sum(negative_v * x),
+    px_px: sum(positive_v * x * x),
+    px_nx: 0::DOUBLE,
+    nx_nx: sum(negative_v * x * x)
+};
+
+CREATE OR REPLACE MACRO _sf_cluster_moments(p, n, added, leverage) AS {
+    p_p: sum(p * p * leverage),
+    p_n: sum(p * n * leverage),
+    p_px: sum(p * added.px * leverage),
+    p_nx: sum(p * added.nx * leverage),
+    n_n: sum(n * n * leverage),
+    n_px: sum(n * added.px * leverage),
+    n_nx: sum(n * added.nx * leverage),
+    px_px: sum(added.px * added.px * leverage),
+    px_nx: sum(added.px * added.nx * leverage),
+    nx_nx: sum(added.nx * added.nx * leverage)
+};
+
+CREATE OR REPLACE MACRO _sf_paired_row_moments(
+    positive_v, negative_v, x, baseline_x
+) AS {
+    p_p: sum(positive_v),
+    p_n: 0::DOUBLE,
+    p_px: sum(positive_v * x),
+    p_nx: 0::DOUBLE,
+    p_pd: sum(positive_v * (x - baseline_x)),
+    p_nd: 0::DOUBLE,
+    n_n: sum(negative_v),
+    n_px: 0::DOUBLE,
+    n_nx: sum(negative_v * x),
+    n_pd: 0::DOUBLE,
+    n_nd: sum(negative_v * (x - baseline_x)),
+    px_px: sum(positive_v * x * x),
+    px_nx: 0::DOUBLE,
+    px_pd: sum(positive_v * x * (x - baseline_x)),
+    px_nd: 0::DOUBLE,
+    nx_nx: sum(negative_v * x * x),
+    nx_pd: 0::DOUBLE,
+    nx_nd: sum(negative_v * x * (x - baseline_x)),
+    pd_pd: sum(positive_v * (x - baseline_x) * (x - baseline_x)),
+    pd_nd: 0::DOUBLE,
+    nd_nd: sum(negative_v * (x - baseline_x) * (x - baseline_x))
+};
+
+CREATE OR REPLACE MACRO _sf_paired_cluster_moments(p, n, added, leverage) AS {
+    p_p: sum(p * p * leverage),
+    p_n: sum(p * n * leverage),
+    p_px: sum(p * added.px * leverage),
+    p_nx: sum(p * added.nx * leverage),
+    p_pd: sum(p * added.pd * leverage),
+    p_nd: sum(p * added.nd * leverage),
+    n_n: sum(n * n * leverage),
+    n_px: sum(n * added.px * leverage),
+    n_nx: sum(n * added.nx * leverage),
+    n_pd: sum(n * added.pd * leverage),
+    n_nd: sum(n * added.nd * leverage),
+    px_px: sum(added.px * added.px * leverage),
+    px_nx: sum(added.px * added.nx * leverage),
+    px_pd: sum(added.px * added.pd * leverage),
+    px_nd: sum(added.px * added.nd * leverage),
+    nx_nx: sum(added.nx * added.nx * leverage),
+    nx_pd: sum(added.nx * added.pd * leverage),
+    nx_nd: sum(added.nx * added.nd * leverage),
+    pd_pd: sum(added.pd * added.pd * leverage),
+    pd_nd: sum(added.pd * added.nd * leverage),
+    nd_nd: sum(added.nd * added.nd * leverage)
+};
+
+-- A metric `is_within_classes` if the share of positives leaves it unmoved. A proportion is one
+-- `among` some rows.
+CREATE OR REPLACE MACRO _sf_traits(
+    direction, lowest, highest, is_within_classes, among := NULL
+) AS {
+    direction: direction,
+    lowest: lowest::DOUBLE,
+    highest: highest::DOUBLE,
+    is_within_classes: is_within_classes,
+    among: among::VARCHAR
+};
+
+CREATE OR REPLACE MACRO _sf_accuracy_influence(tp, fp, fn, tn) AS struct_insert(
+    _sf_traits(1, 0, 1, false, 'all'),
+    slope_p := _sf_ratio(-_sf_ratio(tp + tn, tp + tn + fp + fn), tp + tn + fp + fn),
+    slope_n := _sf_ratio(1 - _sf_ratio(tp + tn, tp + tn + fp + fn), tp + tn + fp + fn),
+    slope_px := _sf_ratio(1, tp + tn + fp + fn),
+    slope_nx := _sf_ratio(-1, tp + tn + fp + fn)
+);
+
+CREATE OR REPLACE MACRO _sf_precision_influence(tp, fp, fn, tn) AS struct_insert(
+    _sf_traits(1, 0, 1, false, 'called'),
+    slope_p := 0::DOUBLE,
+    slope_n := 0::DOUBLE,
+    slope_px := _sf_ratio(1 - _sf_ratio(tp, tp + fp), tp + fp),
+    slope_nx := _sf_ratio(-_sf_ratio(tp, tp + fp), tp + fp)
+);
+
+CREATE OR REPLACE MACRO _sf_recall_influence(tp, fp, fn, tn) AS struct_insert(
+    _sf_traits(1, 0, 1, true, 'positives'),
+    slope_p := _sf_ratio(-_sf_ratio(tp, tp + fn), tp + fn),
+    slope_n := 0::DOUBLE,
+    slope_px := _sf_ratio(1, tp + fn),
+    slope_nx := 0::DOUBLE
+);
+
+CREATE OR REPLACE MACRO _sf_f1_influence(tp, fp, fn, tn) AS struct_insert(
+    _sf_traits(1, 0, 1, false),
+    slope_p := _sf_ratio(-_sf_ratio(2 * tp, 2 * tp + fp + fn), 2 * tp + fp + fn),
+    slope_n := 0::DOUBLE,
+    slope_px := _sf_ratio(2 - _sf_ratio(2 * tp, 2 * tp + fp + fn), 2 * tp + fp + fn),
+    slope_nx := _sf_ratio(-_sf_ratio(2 * tp, 2 * tp + fp + fn), 2 * tp + fp + fn)
+);
+
+CREATE OR REPLACE MACRO _sf_fbeta_influence(tp, fp, fn, tn, beta) AS struct_insert(
+    _sf_traits(1, 0, 1, false),
+    slope_p := _sf_ratio(
+        -(
+            _sf_ratio((1 + beta * beta) * tp, (1 + beta * beta) * tp + beta * beta * fn + fp)
+            * (beta * beta)
+        ),
+        (1 + beta * beta) * tp + beta * beta * fn + fp
+    ),
+    slope_n := 0::DOUBLE,
+    slope_px := _sf_ratio(
+        1
+        + beta * beta
+        - _sf_ratio((1 + beta * beta) * tp, (1 + beta * beta) * tp + beta * beta * fn + fp)
+        * (1 + beta * beta - beta * beta),
+        (1 + beta * beta) * tp + beta * beta * fn + fp
+    ),
+    slope_nx := _sf_ratio(
+        -_sf_ratio((1 + beta * beta) * tp, (1 + beta * beta) * tp + beta * beta * fn + fp),
+        (1 + beta * beta) * tp + beta * beta * fn + fp
+    )
+);
+
+CREATE OR REPLACE MACRO _sf_jaccard_influence(tp, fp, fn, tn) AS struct_insert(
+    _sf_traits(1, 0, 1, false),
+    slope_p := _sf_ratio(-_sf_ratio(tp, tp + fp + fn), tp + fp + fn),
+    slope_n := 0::DOUBLE,
+    slope_px := _sf_ratio(1, tp + fp + fn),
+    slope_nx := _sf_ratio(-_sf_ratio(tp, tp + fp + fn), tp + fp + fn)
+);
+
+CREATE OR REPLACE MACRO _sf_specificity_influence(tp, fp, fn, tn) AS struct_insert(
+    _sf_traits(1, 0, 1, true, 'negatives'),
+    slope_p := 0::DOUBLE,
+    slope_n := _sf_ratio(1 - _sf_ratio(tn, fp + tn), fp + tn),
+    slope_px := 0::DOUBLE,
+    slope_nx := _sf_ratio(-1, fp + tn)
+);
+
+CREATE OR REPLACE MACRO _sf_npv_influence(tp, fp, fn, tn) AS struct_insert(
+    _sf_traits(1, 0, 1, false, 'uncalled'),
+    slope_p := _sf_ratio(-_sf_ratio(tn, fn + tn), fn + tn),
+    slope_n := _sf_ratio(1 - _sf_ratio(tn, fn + tn), fn + tn),
+    slope_px := _sf_ratio(_sf_ratio(tn, fn + tn), fn + tn),
+    slope_nx := _sf_ratio(-1 + _sf_ratio(tn, fn + tn), fn + tn)
+);
+
+CREATE OR REPLACE MACRO _sf_fpr_influence(tp, fp, fn, tn) AS struct_insert(
+    _sf_traits(-1, 0, 1, true, 'negatives'),
+    slope_p := 0::DOUBLE,
+    slope_n := _sf_ratio(-_sf_ratio(fp, fp + tn), fp + tn),
+    slope_px := 0::DOUBLE,
+    slope_nx := _sf_ratio(1, fp + tn)
+);
+
+CREATE OR REPLACE MACRO _sf_fnr_influence(tp, fp, fn, tn) AS struct_insert(
+    _sf_traits(-1, 0, 1, true, 'positives'),
+    slope_p := _sf_ratio(1 - _sf_ratio(fn, tp + fn), tp + fn),
+    slope_n := 0::DOUBLE,
+    slope_px := _sf_ratio(-1, tp + fn),
+    slope_nx := 0::DOUBLE
+);
+
+CREATE OR REPLACE MACRO _sf_false_discovery_rate_influence(tp, fp, fn, tn) AS struct_insert(
+    _sf_traits(-1, 0, 1, false, 'called'),
+    slope_p := 0::DOUBLE,
+    slope_n := 0::DOUBLE,
+    slope_px := _sf_ratio(-_sf_ratio(fp, tp + fp), tp + fp),
+    slope_nx := _sf_ratio(1 - _sf_ratio(fp, tp + fp), tp + fp)
+);
+
+CREATE OR REPLACE MACRO _sf_false_omission_rate_influence(tp, fp, fn, tn) AS struct_insert(
+    _sf_traits(-1, 0, 1, false, 'uncalled'),
+    slope_p := _sf_ratio(1 - _sf_ratio(fn, fn + tn), fn + tn),
+    slope_n := _sf_ratio(-_sf_ratio(fn, fn + tn), fn + tn),
+    slope_px := _sf_ratio(-1 + _sf_ratio(fn, fn + tn), fn + tn),
+    slope_nx := _sf_ratio(_sf_ratio(fn, fn + tn), fn + tn)
+);
+
+CREATE OR REPLACE MACRO _sf_balanced_accuracy_influence(tp, fp, fn, tn) AS struct_insert(
+    _sf_traits(1, 0, 1, true),
+    slope_p := _sf_ratio(-_sf_ratio(tp, tp + fn), tp + fn) / 2,
+    slope_n := _sf_ratio(1 - _sf_ratio(tn, fp + tn), fp + tn) / 2,
+    slope_px := _sf_ratio(1, tp + fn) / 2,
+    slope_nx := _sf_ratio(-1, fp + tn) / 2
+);
+
+CREATE OR REPLACE MACRO _sf_youden_j_influence(tp, fp, fn, tn) AS struct_insert(
+    _sf_traits(1, -1, 1, true),
+    slope_p := _sf_ratio(-_sf_ratio(tp, tp + fn), tp + fn),
+    slope_n := -_sf_ratio(-_sf_ratio(fp, fp + tn), fp + tn),
+    slope_px := _sf_ratio(1, tp + fn),
+    slope_nx := -_sf_ratio(1, fp + tn)
+);
+
+CREATE OR REPLACE MACRO _sf_mcc_influence(tp, fp, fn, tn) AS struct_insert(
+    _sf_traits(1, -1, 1, false),
+    slope_p := _sf_ratio(-_sf_ratio(tp, tp + fn), tp + fn)
+    * _sf_sqrt(_sf_ratio(tp + fn, tp + fp) * _sf_ratio(fp + tn, fn + tn))
+    + (_sf_ratio(tp, tp + fn) - _sf_ratio(fp, fp + tn))
+    * _sf_ratio(
+        _sf_ratio(1, tp + fp) * _sf_ratio(fp + tn, fn + tn)
+        + _sf_ratio(tp + fn, tp + fp) * _sf_ratio(-_sf_ratio(fp + tn, fn + tn), fn + tn),
+        2 * _sf_sqrt(_sf_ratio(tp + fn, tp + fp) * _sf_ratio(fp + tn, fn + tn))
+    ),
+    slope_n := -_sf_ratio(-_sf_ratio(fp, fp + tn), fp + tn)
+    * _sf_sqrt(_sf_ratio(tp + fn, tp + fp) * _sf_ratio(fp + tn, fn + tn))
+    + (_sf_ratio(tp, tp + fn) - _sf_ratio(fp, fp + tn))
+    * _sf_ratio(
+        _sf_ratio(tp + fn, tp + fp) * _sf_ratio(1 - _sf_ratio(fp + tn, fn + tn), fn + tn),
+        2 * _sf_sqrt(_sf_ratio(tp + fn, tp + fp) * _sf_ratio(fp + tn, fn + tn))
+    ),
+    slope_px := _sf_ratio(1, tp + fn)
+    * _sf_sqrt(_sf_ratio(tp + fn, tp + fp) * _sf_ratio(fp + tn, fn + tn))
+    + (_sf_ratio(tp, tp + fn) - _sf_ratio(fp, fp + tn))
+    * _sf_ratio(
+        _sf_ratio(-_sf_ratio(tp + fn, tp + fp), tp + fp) * _sf_ratio(fp + tn, fn + tn)
+        + _sf_ratio(tp + fn, tp + fp) * _sf_ratio(_sf_ratio(fp + tn, fn + tn), fn + tn),
+        2 * _sf_sqrt(_sf_ratio(tp + fn, tp + fp) * _sf_ratio(fp + tn, fn + tn))
+    ),
+    slope_nx := -_sf_ratio(1, fp + tn)
+    * _sf_sqrt(_sf_ratio(tp + fn, tp + fp) * _sf_ratio(fp + tn, fn + tn))
+    + (_sf_ratio(tp, tp + fn) - _sf_ratio(fp, fp + tn))
+    * _sf_ratio(
+        _sf_ratio(-_sf_ratio(tp + fn, tp + fp), tp + fp) * _sf_ratio(fp + tn, fn + tn)
+        + _sf_ratio(tp + fn, tp + fp) * _sf_ratio(_sf_ratio(fp + tn, fn + tn), fn + tn),
+        2 * _sf_sqrt(_sf_ratio(tp + fn, tp + fp) * _sf_ratio(fp + tn, fn + tn))
+    )
+);
+
+CREATE OR REPLACE MACRO _sf_kappa_influence(tp, fp, fn, tn) AS struct_insert(
+    _sf_traits(1, -1, 1, false),
+    slope_p := -_sf_ratio(
+        _sf_ratio(1 - _sf_ratio(fp + fn, tp + tn + fp + fn), tp + tn + fp + fn)
+        - _sf_ratio(
+            _sf_ratio(fp + fn, tp + tn + fp + fn),
+            _sf_ratio(tp + fp, tp + tn + fp + fn) * _sf_ratio(fp + tn, tp + tn + fp + fn)
+            + _sf_ratio(fn + tn, tp + tn + fp + fn) * _sf_ratio(tp + fn, tp + tn + fp + fn)
+        )
+        * (
+            _sf_ratio(-_sf_ratio(tp + fp, tp + tn + fp + fn), tp + tn + fp + fn)
+            * _sf_ratio(fp + tn, tp + tn + fp + fn)
+            + _sf_ratio(tp + fp, tp + tn + fp + fn)
+            * _sf_ratio(-_sf_ratio(fp + tn, tp + tn + fp + fn), tp + tn + fp + fn)
+            + (
+                _sf_ratio(1 - _sf_ratio(fn + tn, tp + tn + fp + fn), tp + tn + fp + fn)
+                * _sf_ratio(tp + fn, tp + tn + fp + fn)
+                + _sf_ratio(fn + tn, tp + tn + fp + fn)
+                * _sf_ratio(1 - _sf_ratio(tp + fn, tp + tn + fp + fn), tp + tn + fp + fn)
+            )
+        ),
+        _sf_ratio(tp + fp, tp + tn + fp + fn) * _sf_ratio(fp + tn, tp + tn + fp + fn)
+        + _sf_ratio(fn + tn, tp + tn + fp + fn) * _sf_ratio(tp + fn, tp + tn + fp + fn)
+    ),
+    slope_n := -_sf_ratio(
+        _sf_ratio(-_sf_ratio(fp + fn, tp + tn + fp + fn), tp + tn + fp + fn)
+        - _sf_ratio(
+            _sf_ratio(fp + fn, tp + tn + fp + fn),
+            _sf_ratio(tp + fp, tp + tn + fp + fn) * _sf_ratio(fp + tn, tp + tn + fp + fn)
+            + _sf_ratio(fn + tn, tp + tn + fp + fn) * _sf_ratio(tp + fn, tp + tn + fp + fn)
+        )
+        * (
+            _sf_ratio(-_sf_ratio(tp + fp, tp + tn + fp + fn), tp + tn + fp + fn)
+            * _sf_ratio(fp + tn, tp + tn + fp + fn)
+            + _sf_ratio(tp + fp, tp + tn + fp + fn)
+            * _sf_ratio(1 - _sf_ratio(fp + tn, tp + tn + fp + fn), tp + tn + fp + fn)
+            + (
+                _sf_ratio(1 - _sf_ratio(fn + tn, tp + tn + fp + fn), tp + tn + fp + fn)
+                * _sf_ratio(tp + fn, tp + tn + fp + fn)
+                + _sf_ratio(fn + tn, tp + tn + fp + fn)
+                * _sf_ratio(-_sf_ratio(tp + fn, tp + tn + fp + fn), tp + tn + fp + fn)
+            )
+        ),
+        _sf_ratio(tp + fp, tp + tn + fp + fn) * _sf_ratio(fp + tn, tp + tn + fp + fn)
+        + _sf_ratio(fn + tn, tp + tn + fp + fn) * _sf_ratio(tp + fn, tp + tn + fp + fn)
+    ),
+    slope_px := -_sf_ratio(
+        _sf_ratio(-1, tp + tn + fp + fn)
+        - _sf_ratio(
+            _sf_ratio(fp + fn, tp + tn + fp + fn),
+            _sf_ratio(tp + fp, tp + tn + fp + fn) * _sf_ratio(fp + tn, tp + tn + fp + fn)
+            + _sf_ratio(fn + tn, tp + tn + fp + fn) * _sf_ratio(tp + fn, tp + tn + fp + fn)
+        )
+        * (
+            _sf_ratio(1, tp + tn + fp + fn) * _sf_ratio(fp + tn, tp + tn + fp + fn)
+            + _sf_ratio(-1, tp + tn + fp + fn) * _sf_ratio(tp + fn, tp + tn + fp + fn)
+        ),
+        _sf_ratio(tp + fp, tp + tn + fp + fn) * _sf_ratio(fp + tn, tp + tn + fp + fn)
+        + _sf_ratio(fn + tn, tp + tn + fp + fn) * _sf_ratio(tp + fn, tp + tn + fp + fn)
+    ),
+    slope_nx := -_sf_ratio(
+        _sf_ratio(1, tp + tn + fp + fn)
+        - _sf_ratio(
+            _sf_ratio(fp + fn, tp + tn + fp + fn),
+            _sf_ratio(tp + fp, tp + tn + fp + fn) * _sf_ratio(fp + tn, tp + tn + fp + fn)
+            + _sf_ratio(fn + tn, tp + tn + fp + fn) * _sf_ratio(tp + fn, tp + tn + fp + fn)
+        )
+        * (
+            _sf_ratio(1, tp + tn + fp + fn) * _sf_ratio(fp + tn, tp + tn + fp + fn)
+            + _sf_ratio(-1, tp + tn + fp + fn) * _sf_ratio(tp + fn, tp + tn + fp + fn)
+        ),
+        _sf_ratio(tp + fp, tp + tn + fp + fn) * _sf_ratio(fp + tn, tp + tn + fp + fn)
+        + _sf_ratio(fn + tn, tp + tn + fp + fn) * _sf_ratio(tp + fn, tp + tn + fp + fn)
+    )
+);
+
+CREATE OR REPLACE MACRO _sf_positive_likelihood_ratio_influence(tp, fp, fn, tn) AS struct_insert(
+    _sf_traits(1, 0, NULL, true),
+    slope_p := _sf_ratio(_sf_ratio(-_sf_ratio(tp, tp + fn), tp + fn), _sf_ratio(fp, fp + tn)),
+    slope_n := _sf_ratio(
+        -(
+            _sf_ratio(_sf_ratio(tp, tp + fn), _sf_ratio(fp, fp + tn))
+            * _sf_ratio(-_sf_ratio(fp, fp + tn), fp + tn)
+        ),
+        _sf_ratio(fp, fp + tn)
+    ),
+    slope_px := _sf_ratio(_sf_ratio(1, tp + fn), _sf_ratio(fp, fp + tn)),
+    slope_nx := _sf_ratio(
+        -(_sf_ratio(_sf_ratio(tp, tp + fn), _sf_ratio(fp, fp + tn)) * _sf_ratio(1, fp + tn)),
+        _sf_ratio(fp, fp + tn)
+    )
+);
+
+CREATE OR REPLACE MACRO _sf_negative_likelihood_ratio_influence(tp, fp, fn, tn) AS struct_insert(
+    _sf_traits(-1, 0, NULL, true),
+    slope_p := _sf_ratio(_sf_ratio(1 - _sf_ratio(fn, tp + fn), tp + fn), _sf_ratio(tn, fp + tn)),
+    slope_n := _sf_ratio(
+        -(
+            _sf_ratio(_sf_ratio(fn, tp + fn), _sf_ratio(tn, fp + tn))
+            * _sf_ratio(1 - _sf_ratio(tn, fp + tn), fp + tn)
+        ),
+        _sf_ratio(tn, fp + tn)
+    ),
+    slope_px := _sf_ratio(_sf_ratio(-1, tp + fn), _sf_ratio(tn, fp + tn)),
+    slope_nx := _sf_ratio(
+        -(_sf_ratio(_sf_ratio(fn, tp + fn), _sf_ratio(tn, fp + tn)) * _sf_ratio(-1, fp + tn)),
+        _sf_ratio(tn, fp + tn)
+    )
+);
+
+CREATE OR REPLACE MACRO _sf_lift_influence(tp, fp, fn, tn) AS struct_insert(
+    _sf_traits(1, 0, NULL, false),
+    slope_p := _sf_ratio(
+        -(
+            _sf_ratio(_sf_ratio(tp, tp + fp), _sf_ratio(tp + fn, tp + tn + fp + fn))
+            * _sf_ratio(1 - _sf_ratio(tp + fn, tp + tn + fp + fn), tp + tn + fp + fn)
+        ),
+        _sf_ratio(tp + fn, tp + tn + fp + fn)
+    ),
+    slope_n := _sf_ratio(
+        -(
+            _sf_ratio(_sf_ratio(tp, tp + fp), _sf_ratio(tp + fn, tp + tn + fp + fn))
+            * _sf_ratio(-_sf_ratio(tp + fn, tp + tn + fp + fn), tp + tn + fp + fn)
+        ),
+        _sf_ratio(tp + fn, tp + tn + fp + fn)
+    ),
+    slope_px := _sf_ratio(
+        _sf_ratio(1 - _sf_ratio(tp, tp + fp), tp + fp), _sf_ratio(tp + fn, tp + tn + fp + fn)
+    ),
+    slope_nx := _sf_ratio(
+        _sf_ratio(-_sf_ratio(tp, tp + fp), tp + fp), _sf_ratio(tp + fn, tp + tn + fp + fn)
+    )
+);
+
+CREATE OR REPLACE MACRO _sf_selection_rate_influence(tp, fp, fn, tn) AS struct_insert(
+    _sf_traits(0, 0, 1, false, 'all'),
+    slope_p := _sf_ratio(-_sf_ratio(tp + fp, tp + tn + fp + fn), tp + tn + fp + fn),
+    slope_n := _sf_ratio(-_sf_ratio(tp + fp, tp + tn + fp + fn), tp + tn + fp + fn),
+    slope_px := _sf_ratio(1, tp + tn + fp + fn),
+    slope_nx := _sf_ratio(1, tp + tn + fp + fn)
+);
+
+CREATE OR REPLACE MACRO _sf_positive_rate_influence(tp, fp, fn, tn) AS struct_insert(
+    _sf_traits(0, 0, 1, false, 'all'),
+    slope_p := _sf_ratio(1 - _sf_ratio(tp + fn, tp + tn + fp + fn), tp + tn + fp + fn),
+    slope_n := _sf_ratio(-_sf_ratio(tp + fn, tp + tn + fp + fn), tp + tn + fp + fn),
+    slope_px := 0::DOUBLE,
+    slope_nx := 0::DOUBLE
+);
+
+CREATE OR REPLACE MACRO _sf_roc_auc_influence(
+    positive_sum, negative_sum, positives, negatives
+) AS struct_insert(
+    _sf_traits(1, 0, 1, true),
+    slope_p := -_sf_ratio(-_sf_ratio(positive_sum, positives), positives),
+    slope_n := -_sf_ratio(-_sf_ratio(negative_sum, negatives), negatives),
+    slope_px := -_sf_ratio(1, positives),
+    slope_nx := -_sf_ratio(1, negatives)
+);
+
+CREATE OR REPLACE MACRO _sf_gini_influence(
+    positive_sum, negative_sum, positives, negatives
+) AS struct_insert(
+    _sf_traits(1, -1, 1, true),
+    slope_p := -2 * _sf_ratio(-_sf_ratio(positive_sum, positives), positives),
+    slope_n := -2 * _sf_ratio(-_sf_ratio(negative_sum, negatives), negatives),
+    slope_px := -2 * _sf_ratio(1, positives),
+    slope_nx := -2 * _sf_ratio(1, negatives)
+);
+
+CREATE OR REPLACE MACRO _sf_average_precision_influence(
+    positive_sum, negative_sum, positives, negatives
+) AS struct_insert(
+    _sf_traits(1, 0, 1, false),
+    slope_p := _sf_ratio(-_sf_ratio(positive_sum - negative_sum, positives), positives),
+    slope_n := 0::DOUBLE,
+    slope_px := _sf_ratio(1, positives),
+    slope_nx := _sf_ratio(-1, positives)
+);
+
+CREATE OR REPLACE MACRO _sf_log_loss_influence(
+    positive_sum, negative_sum, positives, negatives
+) AS struct_insert(
+    _sf_traits(-1, 0, NULL, false),
+    slope_p := _sf_ratio(
+        -_sf_ratio(positive_sum + negative_sum, positives + negatives), positives + negatives
+    ),
+    slope_n := _sf_ratio(
+        -_sf_ratio(positive_sum + negative_sum, positives + negatives), positives + negatives
+    ),
+    slope_px := _sf_ratio(1, positives + negatives),
+    slope_nx := _sf_ratio(1, positives + negatives)
+);
+
+CREATE OR REPLACE MACRO _sf_balanced_log_loss_influence(
+    positive_sum, negative_sum, positives, negatives
+) AS struct_insert(
+    _sf_traits(-1, 0, NULL, true),
+    slope_p := _sf_ratio(-_sf_ratio(positive_sum, positives), positives) / 2,
+    slope_n := _sf_ratio(-_sf_ratio(negative_sum, negatives), negatives) / 2,
+    slope_px := _sf_ratio(1, positives) / 2,
+    slope_nx := _sf_ratio(1, negatives) / 2
+);
+
+CREATE OR REPLACE MACRO _sf_normalized_entropy_influence(
+    positive_sum, negative_sum, positives, negatives
+) AS struct_insert(
+    _sf_traits(-1, 0, NULL, false),
+    slope_p := _sf_ratio(
+        _sf_ratio(
+            -_sf_ratio(positive_sum + negative_sum, positives + negatives), positives + negatives
+        )
+        - _sf_ratio(
+            _sf_ratio(positive_sum + negative_sum, positives + negatives),
+            -(
+                _sf_ratio(positives, positives + negatives)
+                * _sf_ln(_sf_ratio(positives, positives + negatives))
+                + _sf_ratio(negatives, positives + negatives)
+                * _sf_ln(_sf_ratio(negatives, positives + negatives))
+            )
+        )
+        * -(
+            _sf_ratio(1 - _sf_ratio(positives, positives + negatives), positives + negatives)
+            * _sf_ln(_sf_ratio(positives, positives + negatives))
+            + _sf_ratio(positives, positives + negatives)
+            * _sf_ratio(
+                _sf_ratio(1 - _sf_ratio(positives, positives + negatives), positives + negatives),
+                _sf_ratio(positives, positives + negatives)
+            )
+            + (
+                _sf_ratio(-_sf_ratio(negatives, positives + negatives), positives + negatives)
+                * _sf_ln(_sf_ratio(negatives, positives + negatives))
+                + _sf_ratio(negatives, positives + negatives)
+                * _sf_ratio(
+                    _sf_ratio(-_sf_ratio(negatives, positives + negatives), positives + negatives),
+                    _sf_ratio(negatives, positives + negatives)
+                )
+            )
+        ),
+        -(
+            _sf_ratio(positives, positives + negatives)
+            * _sf_ln(_sf_ratio(positives, positives + negatives))
+            + _sf_ratio(negatives, positives + negatives)
+            * _sf_ln(_sf_ratio(negatives, positives + negatives))
+        )
+    ),
+    slope_n := _sf_ratio(
+        _sf_ratio(
+            -_sf_ratio(positive_sum + negative_sum, positives + negatives), positives + negatives
+        )
+        - _sf_ratio(
+            _sf_ratio(positive_sum + negative_sum, positives + negatives),
+            -(
+                _sf_ratio(positives, positives + negatives)
+                * _sf_ln(_sf_ratio(positives, positives + negatives))
+                + _sf_ratio(negatives, positives + negatives)
+                * _sf_ln(_sf_ratio(negatives, positives + negatives))
+            )
+        )
+        * -(
+            _sf_ratio(-_sf_ratio(positives, positives + negatives), positives + negatives)
+            * _sf_ln(_sf_ratio(positives, positives + negatives))
+            + _sf_ratio(positives, positives + negatives)
+            * _sf_ratio(
+                _sf_ratio(-_sf_ratio(positives, positives + negatives), positives + negatives),
+                _sf_ratio(positives, positives + negatives)
+            )
+            + (
+                _sf_ratio(1 - _sf_ratio(negatives, positives + negatives), positives + negatives)
+                * _sf_ln(_sf_ratio(negatives, positives + negatives))
+                + _sf_ratio(negatives, positives + negatives)
+                * _sf_ratio(
+                    _sf_ratio(
+                        1 - _sf_ratio(negatives, positives + negatives), positives + negatives
+                    ),
+                    _sf_ratio(negatives, positives + negatives)
+                )
+            )
+        ),
+        -(
+            _sf_ratio(positives, positives + negatives)
+            * _sf_ln(_sf_ratio(positives, positives + negatives))
+            + _sf_ratio(negatives, positives + negatives)
+            * _sf_ln(_sf_ratio(negatives, positives + negatives))
+        )
+    ),
+    slope_px := _sf_ratio(
+        _sf_ratio(1, positives + negatives),
+        -(
+            _sf_ratio(positives, positives + negatives)
+            * _sf_ln(_sf_ratio(positives, positives + negatives))
+            + _sf_ratio(negatives, positives + negatives)
+            * _sf_ln(_sf_ratio(negatives, positives + negatives))
+        )
+    ),
+    slope_nx := _sf_ratio(
+        _sf_ratio(1, positives + negatives),
+        -(
+            _sf_ratio(positives, positives + negatives)
+            * _sf_ln(_sf_ratio(positives, positives + negatives))
+            + _sf_ratio(negatives, positives + negatives)
+            * _sf_ln(_sf_ratio(negatives, positives + negatives))
+        )
+    )
+);
+
+CREATE OR REPLACE MACRO _sf_brier_influence(
+    positive_sum, negative_sum, positives, negatives
+) AS struct_insert(
+    _sf_traits(-1, 0, 1, false),
+    slope_p := _sf_ratio(
+        -_sf_ratio(positive_sum + negative_sum, positives + negatives), positives + negatives
+    ),
+    slope_n := _sf_ratio(
+        -_sf_ratio(positive_sum + negative_sum, positives + negatives), positives + negatives
+    ),
+    slope_px := _sf_ratio(1, positives + negatives),
+    slope_nx := _sf_ratio(1, positives + negatives)
+);
+
+CREATE OR REPLACE MACRO _sf_brier_skill_influence(
+    positive_sum, negative_sum, positives, negatives
+) AS struct_insert(
+    _sf_traits(1, NULL, 1, false),
+    slope_p := -_sf_ratio(
+        _sf_ratio(
+            -_sf_ratio(positive_sum + negative_sum, positives + negatives), positives + negatives
+        )
+        - _sf_ratio(
+            _sf_ratio(positive_sum + negative_sum, positives + negatives),
+            _sf_ratio(positives, positives + negatives)
+            * _sf_ratio(negatives, positives + negatives)
+        )
+        * (
+            _sf_ratio(1 - _sf_ratio(positives, positives + negatives), positives + negatives)
+            * _sf_ratio(negatives, positives + negatives)
+            + _sf_ratio(positives, positives + negatives)
+            * _sf_ratio(-_sf_ratio(negatives, positives + negatives), positives + negatives)
+        ),
+        _sf_ratio(positives, positives + negatives) * _sf_ratio(negatives, positives + negatives)
+    ),
+    slope_n := -_sf_ratio(
+        _sf_ratio(
+            -_sf_ratio(positive_sum + negative_sum, positives + negatives), positives + negatives
+        )
+        - _sf_ratio(
+            _sf_ratio(positive_sum + negative_sum, positives + negatives),
+            _sf_ratio(positives, positives + negatives)
+            * _sf_ratio(negatives, positives + negatives)
+        )
+        * (
+            _sf_ratio(-_sf_ratio(positives, positives + negatives), positives + negatives)
+            * _sf_ratio(negatives, positives + negatives)
+            + _sf_ratio(positives, positives + negatives)
+            * _sf_ratio(1 - _sf_ratio(negatives, positives + negatives), positives + negatives)
+        ),
+        _sf_ratio(positives, positives + negatives) * _sf_ratio(negatives, positives + negatives)
+    ),
+    slope_px := -_sf_ratio(
+        _sf_ratio(1, positives + negatives),
+        _sf_ratio(positives, positives + negatives) * _sf_ratio(negatives, positives + negatives)
+    ),
+    slope_nx := -_sf_ratio(
+        _sf_ratio(1, positives + negatives),
+        _sf_ratio(positives, positives + negatives) * _sf_ratio(negatives, positives + negatives)
+    )
+);
+
+CREATE OR REPLACE MACRO _sf_calibration_ratio_influence(
+    positive_sum, negative_sum, positives, negatives
+) AS struct_insert(
+    _sf_traits(0, 0, NULL, false),
+    slope_p := _sf_ratio(-_sf_ratio(positive_sum + negative_sum, positives), positives),
+    slope_n := 0::DOUBLE,
+    slope_px := _sf_ratio(1, positives),
+    slope_nx := _sf_ratio(1, positives)
+);

@@ -1,0 +1,919 @@
+-- From moments to standard errors, intervals and tests. Each macro adds columns to a table with a
+-- row per segment, model and metric. The reasons for the steps are beside their definitions, in
+-- `compute/uncertainty`.
+--
+-- `python -m scripts.write_sql` writes this file from the definitions in Python.
+
+-- The standard `error` of each metric.
+CREATE OR REPLACE MACRO _sf_error_of_metric(estimates) AS TABLE
+WITH _sf_step_1 AS (
+    SELECT
+        *,
+        slope_p * slope_p * p_p
+        + 2 * slope_p * slope_px * p_px
+        + slope_px * slope_px * px_px AS positive_part,
+        slope_n * slope_n * n_n
+        + 2 * slope_n * slope_nx * n_nx
+        + slope_nx * slope_nx * nx_nx AS negative_part,
+        2 * slope_p * slope_n * p_n
+        + 2 * slope_p * slope_nx * p_nx
+        + 2 * slope_n * slope_px * n_px
+        + 2 * slope_px * slope_nx * px_nx AS both_part,
+        1e-12
+        * (
+            slope_p * slope_p * p_p
+            + slope_n * slope_n * n_n
+            + slope_px * slope_px * px_px
+            + slope_nx * slope_nx * nx_nx
+        )
+        + 1e-24 AS noise,
+        _sf_ratio(
+            CASE WHEN is_within_classes THEN positive_size ELSE size END,
+            CASE WHEN is_within_classes THEN positive_size ELSE size END - 1
+        ) AS positive_bessel,
+        _sf_ratio(
+            CASE WHEN is_within_classes THEN negative_size ELSE size END,
+            CASE WHEN is_within_classes THEN negative_size ELSE size END - 1
+        ) AS negative_bessel
+    FROM query_table(estimates)
+),
+_sf_step_2 AS (
+    SELECT
+        *,
+        CASE
+            WHEN positive_part + negative_part + both_part <= noise THEN 0
+            WHEN positive_part + negative_part + both_part < 1e+300
+                THEN positive_part + negative_part + both_part
+        END AS raw_variance
+    FROM _sf_step_1
+),
+_sf_step_3 AS (
+    SELECT
+        *,
+        CASE
+            WHEN raw_variance > 0
+                THEN _sf_sqrt(
+                    _sf_ratio(
+                        positive_part * positive_bessel
+                        + negative_part * negative_bessel
+                        + both_part * _sf_sqrt(positive_bessel * negative_bessel),
+                        CASE WHEN cluster_freedom IS NULL THEN 1 ELSE _sf_ratio(size, size - 1) END
+                    )
+                )
+            ELSE raw_variance
+        END AS error,
+        _sf_ratio(
+            1,
+            _sf_ratio(
+                _sf_ratio(positive_part, positive_part + negative_part)
+                * _sf_ratio(positive_part, positive_part + negative_part),
+                positive_size - 1
+            )
+            + _sf_ratio(
+                _sf_ratio(negative_part, positive_part + negative_part)
+                * _sf_ratio(negative_part, positive_part + negative_part),
+                negative_size - 1
+            )
+        ) AS class_freedom,
+        least(positive_size, negative_size) >= min_class_size AS has_both_classes
+    FROM _sf_step_2
+)
+FROM _sf_step_3;
+
+-- The standard `error` of each metric's difference from the baseline's.
+CREATE OR REPLACE MACRO _sf_error_of_difference(estimates) AS TABLE
+WITH _sf_step_1 AS (
+    SELECT
+        *,
+        slope_p - baseline_slope_p AS gap_p,
+        slope_n - baseline_slope_n AS gap_n,
+        slope_px - baseline_slope_px AS gap_px,
+        slope_nx - baseline_slope_nx AS gap_nx
+    FROM query_table(estimates)
+),
+_sf_step_2 AS (
+    SELECT
+        *,
+        gap_p * gap_p * p_p
+        + 2 * gap_p * gap_px * p_px
+        + 2 * gap_p * baseline_slope_px * p_pd
+        + gap_px * gap_px * px_px
+        + 2 * gap_px * baseline_slope_px * px_pd
+        + baseline_slope_px * baseline_slope_px * pd_pd AS positive_part,
+        gap_n * gap_n * n_n
+        + 2 * gap_n * gap_nx * n_nx
+        + 2 * gap_n * baseline_slope_nx * n_nd
+        + gap_nx * gap_nx * nx_nx
+        + 2 * gap_nx * baseline_slope_nx * nx_nd
+        + baseline_slope_nx * baseline_slope_nx * nd_nd AS negative_part,
+        2 * gap_p * gap_n * p_n
+        + 2 * gap_p * gap_nx * p_nx
+        + 2 * gap_p * baseline_slope_nx * p_nd
+        + 2 * gap_n * gap_px * n_px
+        + 2 * gap_n * baseline_slope_px * n_pd
+        + 2 * gap_px * gap_nx * px_nx
+        + 2 * gap_px * baseline_slope_nx * px_nd
+        + 2 * gap_nx * baseline_slope_px * nx_pd
+        + 2 * baseline_slope_px * baseline_slope_nx * pd_nd AS both_part,
+        1e-12
+        * (
+            gap_p * gap_p * p_p
+            + gap_n * gap_n * n_n
+            + gap_px * gap_px * px_px
+            + gap_nx * gap_nx * nx_nx
+            + baseline_slope_px * baseline_slope_px * pd_pd
+            + baseline_slope_nx * baseline_slope_nx * nd_nd
+        )
+        + 1e-24 AS noise,
+        _sf_ratio(
+            CASE WHEN is_within_classes THEN positive_size ELSE size END,
+            CASE WHEN is_within_classes THEN positive_size ELSE size END - 1
+        ) AS positive_bessel,
+        _sf_ratio(
+            CASE WHEN is_within_classes THEN negative_size ELSE size END,
+            CASE WHEN is_within_classes THEN negative_size ELSE size END - 1
+        ) AS negative_bessel
+    FROM _sf_step_1
+),
+_sf_step_3 AS (
+    SELECT
+        *,
+        CASE
+            WHEN positive_part + negative_part + both_part <= noise THEN 0
+            WHEN positive_part + negative_part + both_part < 1e+300
+                THEN positive_part + negative_part + both_part
+        END AS raw_variance
+    FROM _sf_step_2
+),
+_sf_step_4 AS (
+    SELECT
+        *,
+        CASE
+            WHEN raw_variance > 0
+                THEN _sf_sqrt(
+                    _sf_ratio(
+                        positive_part * positive_bessel
+                        + negative_part * negative_bessel
+                        + both_part * _sf_sqrt(positive_bessel * negative_bessel),
+                        CASE WHEN cluster_freedom IS NULL THEN 1 ELSE _sf_ratio(size, size - 1) END
+                    )
+                )
+            ELSE raw_variance
+        END AS error,
+        _sf_ratio(
+            1,
+            _sf_ratio(
+                _sf_ratio(positive_part, positive_part + negative_part)
+                * _sf_ratio(positive_part, positive_part + negative_part),
+                positive_size - 1
+            )
+            + _sf_ratio(
+                _sf_ratio(negative_part, positive_part + negative_part)
+                * _sf_ratio(negative_part, positive_part + negative_part),
+                negative_size - 1
+            )
+        ) AS class_freedom,
+        least(positive_size, negative_size) >= min_class_size AS has_both_classes
+    FROM _sf_step_3
+)
+FROM _sf_step_4;
+
+-- Each metric's `low` and `high`, from its standard error and the normal quantile `z`.
+CREATE OR REPLACE MACRO _sf_interval_steps(estimates) AS TABLE
+WITH _sf_step_1 AS (
+    SELECT
+        *,
+        CASE
+            WHEN among = 'all' THEN size
+            WHEN among = 'positives' THEN positive_size
+            WHEN among = 'negatives' THEN negative_size
+            WHEN among = 'called' THEN called_size
+            WHEN among = 'uncalled' THEN uncalled_size
+        END AS trial_size,
+        CASE
+            WHEN among = 'all'
+                THEN _sf_ratio(tp + tn + fp + fn, p_p + 2 * p_n + n_n) * (tp + tn + fp + fn)
+            WHEN among = 'positives' THEN _sf_ratio(tp + fn, p_p) * (tp + fn)
+            WHEN among = 'negatives' THEN _sf_ratio(fp + tn, n_n) * (fp + tn)
+            WHEN among = 'called' THEN _sf_ratio(tp + fp, px_px + 2 * px_nx + nx_nx) * (tp + fp)
+            WHEN among = 'uncalled'
+                THEN _sf_ratio(
+                    fn + tn,
+                    p_p
+                    + 2 * p_n
+                    + -2 * p_px
+                    + -2 * p_nx
+                    + n_n
+                    + -2 * n_px
+                    + -2 * n_nx
+                    + px_px
+                    + 2 * px_nx
+                    + nx_nx
+                )
+                * (fn + tn)
+        END AS kish_size,
+        least(
+            cluster_freedom, CASE WHEN among IS NULL AND is_within_classes THEN class_freedom END
+        ) AS freedom,
+        CASE WHEN lowest IS NULL THEN 0 ELSE _sf_ln(value - lowest) END
+        - CASE WHEN highest IS NULL THEN 0 ELSE _sf_ln(highest - value) END AS stretched,
+        CASE
+            WHEN lowest IS NULL THEN 0
+            ELSE _sf_ln(coalesce(cautious_value, value) - lowest)
+        END
+        - CASE
+            WHEN highest IS NULL THEN 0
+            ELSE _sf_ln(highest - coalesce(cautious_value, value))
+        END AS stretched_start,
+        CASE
+            WHEN has_both_classes AND error > 0
+                THEN error
+                * (
+                    coalesce(_sf_ratio(1, value - lowest), 0)
+                    + coalesce(_sf_ratio(1, highest - value), 0)
+                )
+        END AS stretched_error
+    FROM query_table(estimates)
+),
+_sf_step_2 AS (
+    SELECT
+        *,
+        coalesce(_sf_ratio(value * (1 - value), raw_variance), kish_size) AS effective_size,
+        CASE
+            WHEN coalesce(freedom, 1e+06) < 1e+06
+                THEN CASE
+                    WHEN freedom > 0.99
+                        THEN _sf_sqrt(
+                            freedom
+                            * (
+                                exp(
+                                    _sf_ratio(
+                                        _sf_ratio(z * (8 * freedom + 3), 8 * freedom + 1)
+                                        * _sf_ratio(z * (8 * freedom + 3), 8 * freedom + 1),
+                                        freedom
+                                    )
+                                )
+                                - 1
+                            )
+                        )
+                END
+            ELSE z
+        END AS quantile
+    FROM _sf_step_1
+),
+_sf_step_3 AS (
+    SELECT
+        *,
+        CASE
+            WHEN among IS NULL
+                THEN coalesce(
+                    lowest
+                    + _sf_ratio(
+                        highest - lowest, 1 + exp(-(stretched_start + -quantile * stretched_error))
+                    ),
+                    lowest + exp(stretched_start + -quantile * stretched_error),
+                    highest - exp(-(stretched_start + -quantile * stretched_error))
+                )
+            WHEN value = 0 AND effective_size > 0 AND quantile > 0 THEN 0
+            ELSE _sf_clip(
+                _sf_ratio(
+                    value * effective_size
+                    + quantile * quantile / 2
+                    - quantile
+                    * _sf_sqrt(value * (1 - value) * effective_size + quantile * quantile / 4),
+                    effective_size + quantile * quantile
+                ),
+                0,
+                1
+            )
+        END AS low,
+        CASE
+            WHEN among IS NULL
+                THEN coalesce(
+                    lowest
+                    + _sf_ratio(
+                        highest - lowest, 1 + exp(-(stretched + quantile * stretched_error))
+                    ),
+                    lowest + exp(stretched + quantile * stretched_error),
+                    highest - exp(-(stretched + quantile * stretched_error))
+                )
+            WHEN value = 1 AND effective_size > 0 AND quantile > 0 THEN 1
+            ELSE _sf_clip(
+                _sf_ratio(
+                    value * effective_size
+                    + quantile * quantile / 2
+                    + quantile
+                    * _sf_sqrt(value * (1 - value) * effective_size + quantile * quantile / 4),
+                    effective_size + quantile * quantile
+                ),
+                0,
+                1
+            )
+        END AS high
+    FROM _sf_step_2
+)
+FROM _sf_step_3;
+
+-- The difference from the baseline, its interval and its p-value.
+CREATE OR REPLACE MACRO _sf_paired_steps(estimates) AS TABLE
+WITH _sf_step_1 AS (
+    SELECT
+        *,
+        error = 0 AND abs(value - baseline_value) <= 1e-12 AS is_identical,
+        cluster_freedom AS freedom
+    FROM query_table(estimates)
+),
+_sf_step_2 AS (
+    SELECT
+        *,
+        CASE WHEN is_identical THEN 0 ELSE value - baseline_value END AS difference,
+        CASE
+            WHEN coalesce(freedom, 1e+06) < 1e+06
+                THEN CASE
+                    WHEN freedom > 0.99
+                        THEN _sf_sqrt(
+                            freedom
+                            * (
+                                exp(
+                                    _sf_ratio(
+                                        _sf_ratio(z * (8 * freedom + 3), 8 * freedom + 1)
+                                        * _sf_ratio(z * (8 * freedom + 3), 8 * freedom + 1),
+                                        freedom
+                                    )
+                                )
+                                - 1
+                            )
+                        )
+                END
+            ELSE z
+        END AS quantile
+    FROM _sf_step_1
+),
+_sf_step_3 AS (
+    SELECT
+        *,
+        has_both_classes AND quantile > 0 AND (error > 0 OR is_identical) AS is_testable
+    FROM _sf_step_2
+),
+_sf_step_4 AS (
+    SELECT
+        *,
+        CASE WHEN is_testable THEN difference - quantile * error END AS low,
+        CASE WHEN is_testable THEN difference + quantile * error END AS high,
+        _sf_ratio(abs(difference) - margin, error) AS near_t,
+        _sf_ratio(abs(difference) + margin, error) AS far_t
+    FROM _sf_step_3
+),
+_sf_step_5 AS (
+    SELECT
+        *,
+        CASE
+            WHEN coalesce(freedom, 1e+06) < 1e+06
+                THEN CASE
+                    WHEN freedom > 0.99
+                        THEN CASE
+                            WHEN near_t < 0
+                                THEN -(
+                                    _sf_ratio(8 * freedom + 1, 8 * freedom + 3)
+                                    * _sf_sqrt(
+                                        freedom * _sf_ln(1 + _sf_ratio(near_t * near_t, freedom))
+                                    )
+                                )
+                            ELSE _sf_ratio(8 * freedom + 1, 8 * freedom + 3)
+                            * _sf_sqrt(freedom * _sf_ln(1 + _sf_ratio(near_t * near_t, freedom)))
+                        END
+                END
+            ELSE near_t
+        END AS near_z,
+        CASE
+            WHEN coalesce(freedom, 1e+06) < 1e+06
+                THEN CASE
+                    WHEN freedom > 0.99
+                        THEN CASE
+                            WHEN far_t < 0
+                                THEN -(
+                                    _sf_ratio(8 * freedom + 1, 8 * freedom + 3)
+                                    * _sf_sqrt(
+                                        freedom * _sf_ln(1 + _sf_ratio(far_t * far_t, freedom))
+                                    )
+                                )
+                            ELSE _sf_ratio(8 * freedom + 1, 8 * freedom + 3)
+                            * _sf_sqrt(freedom * _sf_ln(1 + _sf_ratio(far_t * far_t, freedom)))
+                        END
+                END
+            ELSE far_t
+        END AS far_z
+    FROM _sf_step_4
+),
+_sf_step_6 AS (
+    SELECT
+        *,
+        CASE
+            WHEN is_testable
+                THEN CASE
+                    WHEN is_identical THEN 1
+                    ELSE _sf_clip(_sf_normal_tail(near_z) + _sf_normal_tail(far_z), 0, 1)
+                END
+        END AS p_value
+    FROM _sf_step_5
+)
+FROM _sf_step_6;
+
+-- The difference and ratio of two independent segments, their intervals and a p-value.
+CREATE OR REPLACE MACRO _sf_independent_steps(estimates) AS TABLE
+WITH _sf_step_1 AS (
+    SELECT
+        *,
+        value - reference_value AS difference,
+        CASE WHEN lowest >= 0 THEN _sf_ratio(value, reference_value) END AS ratio,
+        CASE
+            WHEN error = 0
+                THEN reference_error
+                * _sf_sqrt(
+                    _sf_ratio(
+                        least(reference_positive_size, reference_negative_size),
+                        least(positive_size, negative_size)
+                    )
+                )
+            ELSE error
+        END AS filled_error,
+        CASE
+            WHEN reference_error = 0
+                THEN error
+                * _sf_sqrt(
+                    _sf_ratio(
+                        least(positive_size, negative_size),
+                        least(reference_positive_size, reference_negative_size)
+                    )
+                )
+            ELSE reference_error
+        END AS reference_filled_error,
+        _sf_ratio(
+            value * effective_size + reference_value * reference_effective_size,
+            effective_size + reference_effective_size
+        ) AS pooled
+    FROM query_table(estimates)
+),
+_sf_step_2 AS (
+    SELECT
+        *,
+        _sf_clip(
+            2 - least(effective_size, reference_effective_size) * least(pooled, 1 - pooled) / 5,
+            0,
+            1
+        ) AS lumpiness,
+        _sf_clip(
+            pooled
+            + _sf_ratio(
+                CASE WHEN difference < 0 THEN -margin ELSE margin END * reference_effective_size,
+                effective_size + reference_effective_size
+            ),
+            _sf_clip(CASE WHEN difference < 0 THEN -margin ELSE margin END, 0, 1),
+            _sf_clip(1 + CASE WHEN difference < 0 THEN -margin ELSE margin END, 0, 1)
+        ) AS restricted
+    FROM _sf_step_1
+),
+_sf_step_3 AS (
+    SELECT
+        *,
+        CASE
+            WHEN among > ''
+                THEN CASE
+                    WHEN _sf_clip(value + _sf_ratio(-lumpiness, 2 * effective_size), 0, 1) = 0
+                    AND effective_size > 0
+                    AND quantile > 0
+                        THEN 0
+                    ELSE _sf_clip(
+                        _sf_ratio(
+                            _sf_clip(value + _sf_ratio(-lumpiness, 2 * effective_size), 0, 1)
+                            * effective_size
+                            + quantile * quantile / 2
+                            - quantile
+                            * _sf_sqrt(
+                                _sf_clip(value + _sf_ratio(-lumpiness, 2 * effective_size), 0, 1)
+                                * (
+                                    1
+                                    - _sf_clip(
+                                        value + _sf_ratio(-lumpiness, 2 * effective_size), 0, 1
+                                    )
+                                )
+                                * effective_size
+                                + quantile * quantile / 4
+                            ),
+                            effective_size + quantile * quantile
+                        ),
+                        0,
+                        1
+                    )
+                END
+            ELSE coalesce(low_alone, _sf_clip(value + -z * filled_error, lowest, highest))
+        END AS low_end,
+        CASE
+            WHEN among > ''
+                THEN CASE
+                    WHEN _sf_clip(value + _sf_ratio(lumpiness, 2 * effective_size), 0, 1) = 1
+                    AND effective_size > 0
+                    AND quantile > 0
+                        THEN 1
+                    ELSE _sf_clip(
+                        _sf_ratio(
+                            _sf_clip(value + _sf_ratio(lumpiness, 2 * effective_size), 0, 1)
+                            * effective_size
+                            + quantile * quantile / 2
+                            + quantile
+                            * _sf_sqrt(
+                                _sf_clip(value + _sf_ratio(lumpiness, 2 * effective_size), 0, 1)
+                                * (
+                                    1
+                                    - _sf_clip(
+                                        value + _sf_ratio(lumpiness, 2 * effective_size), 0, 1
+                                    )
+                                )
+                                * effective_size
+                                + quantile * quantile / 4
+                            ),
+                            effective_size + quantile * quantile
+                        ),
+                        0,
+                        1
+                    )
+                END
+            ELSE coalesce(high_alone, _sf_clip(value + z * filled_error, lowest, highest))
+        END AS high_end,
+        CASE
+            WHEN among > ''
+                THEN CASE
+                    WHEN _sf_clip(
+                        reference_value + _sf_ratio(-lumpiness, 2 * reference_effective_size), 0, 1
+                    )
+                    = 0
+                    AND reference_effective_size > 0
+                    AND reference_quantile > 0
+                        THEN 0
+                    ELSE _sf_clip(
+                        _sf_ratio(
+                            _sf_clip(
+                                reference_value
+                                + _sf_ratio(-lumpiness, 2 * reference_effective_size),
+                                0,
+                                1
+                            )
+                            * reference_effective_size
+                            + reference_quantile * reference_quantile / 2
+                            - reference_quantile
+                            * _sf_sqrt(
+                                _sf_clip(
+                                    reference_value
+                                    + _sf_ratio(-lumpiness, 2 * reference_effective_size),
+                                    0,
+                                    1
+                                )
+                                * (
+                                    1
+                                    - _sf_clip(
+                                        reference_value
+                                        + _sf_ratio(-lumpiness, 2 * reference_effective_size),
+                                        0,
+                                        1
+                                    )
+                                )
+                                * reference_effective_size
+                                + reference_quantile * reference_quantile / 4
+                            ),
+                            reference_effective_size + reference_quantile * reference_quantile
+                        ),
+                        0,
+                        1
+                    )
+                END
+            ELSE coalesce(
+                reference_low_alone,
+                _sf_clip(reference_value + -z * reference_filled_error, lowest, highest)
+            )
+        END AS reference_low_end,
+        CASE
+            WHEN among > ''
+                THEN CASE
+                    WHEN _sf_clip(
+                        reference_value + _sf_ratio(lumpiness, 2 * reference_effective_size), 0, 1
+                    )
+                    = 1
+                    AND reference_effective_size > 0
+                    AND reference_quantile > 0
+                        THEN 1
+                    ELSE _sf_clip(
+                        _sf_ratio(
+                            _sf_clip(
+                                reference_value
+                                + _sf_ratio(lumpiness, 2 * reference_effective_size),
+                                0,
+                                1
+                            )
+                            * reference_effective_size
+                            + reference_quantile * reference_quantile / 2
+                            + reference_quantile
+                            * _sf_sqrt(
+                                _sf_clip(
+                                    reference_value
+                                    + _sf_ratio(lumpiness, 2 * reference_effective_size),
+                                    0,
+                                    1
+                                )
+                                * (
+                                    1
+                                    - _sf_clip(
+                                        reference_value
+                                        + _sf_ratio(lumpiness, 2 * reference_effective_size),
+                                        0,
+                                        1
+                                    )
+                                )
+                                * reference_effective_size
+                                + reference_quantile * reference_quantile / 4
+                            ),
+                            reference_effective_size + reference_quantile * reference_quantile
+                        ),
+                        0,
+                        1
+                    )
+                END
+            ELSE coalesce(
+                reference_high_alone,
+                _sf_clip(reference_value + z * reference_filled_error, lowest, highest)
+            )
+        END AS reference_high_end,
+        CASE
+            WHEN among > ''
+                THEN _sf_sqrt(
+                    _sf_ratio(restricted * (1 - restricted), effective_size)
+                    + _sf_ratio(
+                        (restricted - CASE WHEN difference < 0 THEN -margin ELSE margin END)
+                        * (1 - restricted + CASE WHEN difference < 0 THEN -margin ELSE margin END),
+                        reference_effective_size
+                    )
+                )
+            ELSE coalesce(
+                CASE
+                    WHEN _sf_ratio(
+                        abs(stretched - reference_stretched),
+                        _sf_sqrt(
+                            stretched_error * stretched_error
+                            + reference_stretched_error * reference_stretched_error
+                        )
+                    )
+                    > 0.001
+                        THEN _sf_ratio(
+                            abs(difference),
+                            _sf_ratio(
+                                abs(stretched - reference_stretched),
+                                _sf_sqrt(
+                                    stretched_error * stretched_error
+                                    + reference_stretched_error * reference_stretched_error
+                                )
+                            )
+                        )
+                END,
+                _sf_sqrt(
+                    filled_error * filled_error + reference_filled_error * reference_filled_error
+                )
+            )
+        END AS test_error,
+        CASE
+            WHEN among > ''
+                THEN _sf_ratio(
+                    _sf_ratio(
+                        lumpiness * (effective_size + reference_effective_size), effective_size
+                    ),
+                    reference_effective_size
+                )
+            ELSE 0
+        END
+        / 2 AS correction,
+        CASE
+            WHEN among > '' THEN least(freedom, reference_freedom)
+            ELSE _sf_ratio(
+                1,
+                _sf_ratio(
+                    _sf_ratio(
+                        filled_error,
+                        _sf_sqrt(
+                            filled_error * filled_error
+                            + reference_filled_error * reference_filled_error
+                        )
+                    )
+                    * _sf_ratio(
+                        filled_error,
+                        _sf_sqrt(
+                            filled_error * filled_error
+                            + reference_filled_error * reference_filled_error
+                        )
+                    )
+                    * (
+                        _sf_ratio(
+                            filled_error,
+                            _sf_sqrt(
+                                filled_error * filled_error
+                                + reference_filled_error * reference_filled_error
+                            )
+                        )
+                        * _sf_ratio(
+                            filled_error,
+                            _sf_sqrt(
+                                filled_error * filled_error
+                                + reference_filled_error * reference_filled_error
+                            )
+                        )
+                    ),
+                    coalesce(freedom, size - 1)
+                )
+                + _sf_ratio(
+                    _sf_ratio(
+                        reference_filled_error,
+                        _sf_sqrt(
+                            filled_error * filled_error
+                            + reference_filled_error * reference_filled_error
+                        )
+                    )
+                    * _sf_ratio(
+                        reference_filled_error,
+                        _sf_sqrt(
+                            filled_error * filled_error
+                            + reference_filled_error * reference_filled_error
+                        )
+                    )
+                    * (
+                        _sf_ratio(
+                            reference_filled_error,
+                            _sf_sqrt(
+                                filled_error * filled_error
+                                + reference_filled_error * reference_filled_error
+                            )
+                        )
+                        * _sf_ratio(
+                            reference_filled_error,
+                            _sf_sqrt(
+                                filled_error * filled_error
+                                + reference_filled_error * reference_filled_error
+                            )
+                        )
+                    ),
+                    coalesce(reference_freedom, reference_size - 1)
+                )
+            )
+        END AS test_freedom
+    FROM _sf_step_2
+),
+_sf_step_4 AS (
+    SELECT
+        *,
+        test_error = 0 AND abs(difference) <= 1e-12 AS is_identical
+    FROM _sf_step_3
+),
+_sf_step_5 AS (
+    SELECT
+        *,
+        CASE
+            WHEN among > '' THEN least(trial_size, reference_trial_size) >= min_class_size
+            ELSE has_both_classes AND reference_has_both_classes
+        END
+        AND quantile * reference_quantile > 0
+        AND (test_error > 0 OR is_identical) AS is_testable,
+        _sf_ratio(_sf_clip(abs(difference) - correction, 0, NULL) - margin, test_error) AS near_t,
+        _sf_ratio(_sf_clip(abs(difference) - correction, 0, NULL) + margin, test_error) AS far_t
+    FROM _sf_step_4
+),
+_sf_step_6 AS (
+    SELECT
+        *,
+        CASE
+            WHEN coalesce(test_freedom, 1e+06) < 1e+06
+                THEN CASE
+                    WHEN test_freedom > 0.99
+                        THEN CASE
+                            WHEN near_t < 0
+                                THEN -(
+                                    _sf_ratio(8 * test_freedom + 1, 8 * test_freedom + 3)
+                                    * _sf_sqrt(
+                                        test_freedom
+                                        * _sf_ln(1 + _sf_ratio(near_t * near_t, test_freedom))
+                                    )
+                                )
+                            ELSE _sf_ratio(8 * test_freedom + 1, 8 * test_freedom + 3)
+                            * _sf_sqrt(
+                                test_freedom * _sf_ln(1 + _sf_ratio(near_t * near_t, test_freedom))
+                            )
+                        END
+                END
+            ELSE near_t
+        END AS near_z,
+        CASE
+            WHEN coalesce(test_freedom, 1e+06) < 1e+06
+                THEN CASE
+                    WHEN test_freedom > 0.99
+                        THEN CASE
+                            WHEN far_t < 0
+                                THEN -(
+                                    _sf_ratio(8 * test_freedom + 1, 8 * test_freedom + 3)
+                                    * _sf_sqrt(
+                                        test_freedom
+                                        * _sf_ln(1 + _sf_ratio(far_t * far_t, test_freedom))
+                                    )
+                                )
+                            ELSE _sf_ratio(8 * test_freedom + 1, 8 * test_freedom + 3)
+                            * _sf_sqrt(
+                                test_freedom * _sf_ln(1 + _sf_ratio(far_t * far_t, test_freedom))
+                            )
+                        END
+                END
+            ELSE far_t
+        END AS far_z
+    FROM _sf_step_5
+),
+_sf_step_7 AS (
+    SELECT
+        *,
+        CASE
+            WHEN is_testable
+                THEN CASE
+                    WHEN is_identical THEN 1
+                    ELSE _sf_clip(_sf_normal_tail(near_z) + _sf_normal_tail(far_z), 0, 1)
+                END
+        END AS p_value,
+        CASE
+            WHEN is_testable
+                THEN difference
+                - _sf_sqrt(
+                    (value - low_end) * (value - low_end)
+                    + (reference_high_end - reference_value)
+                    * (reference_high_end - reference_value)
+                )
+        END AS low,
+        CASE
+            WHEN is_testable
+                THEN difference
+                + _sf_sqrt(
+                    (high_end - value) * (high_end - value)
+                    + (reference_value - reference_low_end) * (reference_value - reference_low_end)
+                )
+        END AS high,
+        low_end * (2 * value - low_end) AS low_term,
+        high_end * (2 * value - high_end) AS high_term,
+        reference_low_end * (2 * reference_value - reference_low_end) AS reference_low_term,
+        reference_high_end * (2 * reference_value - reference_high_end) AS reference_high_term
+    FROM _sf_step_6
+),
+_sf_step_8 AS (
+    SELECT
+        *,
+        is_testable AND ratio >= 0 AND high > low AS has_ratio
+    FROM _sf_step_7
+),
+_sf_step_9 AS (
+    SELECT
+        *,
+        CASE
+            WHEN has_ratio
+                THEN coalesce(
+                    _sf_ratio(
+                        low_term,
+                        value * reference_value
+                        + _sf_sqrt(
+                            value * reference_value * (value * reference_value)
+                            - low_term * reference_high_term
+                        )
+                    ),
+                    0
+                )
+        END AS ratio_low,
+        CASE
+            WHEN has_ratio
+                THEN _sf_ratio(
+                    value * reference_value
+                    + _sf_sqrt(
+                        value * reference_value * (value * reference_value)
+                        - high_term * reference_low_term
+                    ),
+                    reference_low_term
+                )
+        END AS ratio_high
+    FROM _sf_step_8
+)
+FROM _sf_step_9;
+
+-- The first verdict that applies.
+CREATE OR REPLACE MACRO _sf_verdict_steps(estimates) AS TABLE
+WITH _sf_step_1 AS (
+    SELECT
+        *,
+        CASE
+            WHEN q_value IS NULL THEN 'untested'
+            WHEN q_value < 1 - confidence AND direction = 0
+                THEN CASE WHEN difference > 0 THEN 'higher' ELSE 'lower' END
+            WHEN q_value < 1 - confidence
+                THEN CASE WHEN difference * direction > 0 THEN 'better' ELSE 'worse' END
+            WHEN low >= -margin AND high <= margin THEN 'equivalent'
+            ELSE 'unclear'
+        END AS verdict
+    FROM query_table(estimates)
+)
+FROM _sf_step_1;

@@ -1,0 +1,133 @@
+"""Sums by bins of scores: calibration, its error, and gains."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from scoreframe.compute import additive, moments
+from scoreframe.compute.finish import metrics
+from scoreframe.compute.query import Binning, Evaluation, Query, Subject, threshold_dtype
+from scoreframe.compute.rows import Rows
+from scoreframe.compute.table import Sweep, Table, aggregate, ratio, summed
+from scoreframe.expr import row_terms
+
+
+def calibration_gap(
+    rows: Rows, keys: Sequence[str], model: str, bins: int, name: str
+) -> pl.DataFrame:
+    """By segment, the sum over uniform bins of |sum(score - label)|."""
+    table, lib = rows.table, rows.table.lib
+    gap = table.probability(rows.column(model)) - lib.col("is_positive")
+    weighted = gap * lib.col("weight") if rows.query.is_weighted else gap
+    by_bin = aggregate(_in_uniform_bins(rows, model, bins), (*keys, "bin"), {name: weighted.sum()})
+    return table.fetch(aggregate(by_bin, keys, {name: lib.col(name).abs().sum()}))
+
+
+def calibration_curve(
+    table: Table, query: Query, binning: Binning, evaluation: Evaluation
+) -> pl.DataFrame:
+    """`evaluation` is of `positive_rate`, and says which interval it gets."""
+    rows = _checked(table, query, Evaluation(("brier",), **_sampling(evaluation)))
+    return pl.concat(
+        _calibration(rows, model, binning, evaluation).with_columns(model=pl.lit(model))
+        for model in query.models
+    )
+
+
+def quantile_bins(table: Table, query: Query, bins: int) -> pl.DataFrame:
+    """Each bin's lowest score as `threshold`, with `n`, `positives` and `negatives`."""
+    rows = _checked(table, query, Evaluation(("roc_auc",)))
+    return pl.concat(
+        _quantile_sums(*_in_quantile_bins(rows, model, bins), table.lib).select(
+            *query.keys,
+            pl.col("n").cast(pl.Int64),
+            pl.col("positives", "negatives").cast(pl.Float64),
+            model=pl.lit(model),
+            threshold=pl.col("lowest").cast(threshold_dtype(query)),
+        )
+        for model in query.models
+    )
+
+
+def _sampling(evaluation: Evaluation) -> dict[str, Any]:
+    return {"weight_kind": evaluation.weight_kind, "is_clustered": evaluation.is_clustered}
+
+
+def _checked(table: Table, query: Query, like: Evaluation) -> Rows:
+    """The rows, held to the rules of these metrics."""
+    rows = Rows(table, query, is_read_again=True)
+    additive.sums(rows, like, list(map(Subject, query.models)))
+    return rows
+
+
+def _calibration(rows: Rows, model: str, binning: Binning, evaluation: Evaluation) -> pl.DataFrame:
+    keys, bins, lib = rows.query.keys, binning.bins, rows.table.lib
+    if binning.strategy == "uniform":
+        found = _row_sums(rows, model, _in_uniform_bins(rows, model, bins), evaluation).sort("bin")
+        low, high = (row_terms.bin_edge(pl.col("bin") + step, bins) for step in (0, 1))
+    else:
+        sweep, runs = _in_quantile_bins(rows, model, bins)
+        if evaluation.uncertain or evaluation.is_clustered:
+            binned = sweep.spread(runs, {"bin": "bin"}, rows.scored(model))
+            found = _row_sums(rows, model, binned, evaluation).sort("bin")
+        else:
+            found = _quantile_sums(sweep, runs, lib).sort("bin")
+        high = pl.col("highest")
+        low = (high.shift().over(keys) if keys else high.shift()).fill_null(pl.col("lowest"))
+    # Calling every row positive makes the share of positives a metric of the four cells.
+    sums = moments.with_freedom(found, evaluation).with_columns(
+        pl.col("n").cast(pl.Int64),
+        bin_low=low.cast(pl.Float64),
+        bin_high=high.cast(pl.Float64),
+        mean_score=pl.col("score_sum") / (pl.col("positives") + pl.col("negatives")),
+        tp="positives",
+        fp="negatives",
+        fn=0,
+        tn=0,
+    )
+    kept = [*keys, "bin_low", "bin_high", "n", *evaluation.cluster_count, "mean_score"]
+    return metrics.finish(sums, kept, evaluation)
+
+
+def _in_uniform_bins(rows: Rows, model: str, bins: int) -> pl.LazyFrame:
+    score = rows.column(model).values.cast(rows.table.lib.Float64)
+    return rows.scored(model).with_columns(bin=row_terms.uniform_bin(score, bins, rows.table.flag))
+
+
+def _in_quantile_bins(rows: Rows, model: str, bins: int) -> tuple[Sweep, pl.LazyFrame]:
+    """Runs in bins of equal weight. Without weights these are scikit-learn's bins."""
+    lib = rows.table.lib
+    sweep = rows.table.sweep(rows.scored(model), rows.query.keys, rows.column(model))
+    runs = sweep.accumulate(sweep.runs, {"above": lib.col("positive") + lib.col("negative")})
+    runs = sweep.with_highest(runs, "minus_lightest", lib.col("lightest") * -1)
+    whole = lib.col("above_total")
+    quantile = ratio(lib, whole - lib.col("above"), whole + lib.col("minus_lightest"))
+    index = ((quantile.fill_null(0.0) * bins - 1e-9).ceil() - 1).clip(0, bins - 1)
+    return sweep, runs.with_columns(bin=index)
+
+
+def _quantile_sums(sweep: Sweep, runs: pl.LazyFrame, lib: Any) -> pl.DataFrame:
+    positive, negative, score = map(lib.col, ("positive", "negative", "threshold"))
+    score_sum = (positive + negative) * score.cast(lib.Float64)
+    sums = {"n": lib.col("n"), "positives": positive, "negatives": negative, "score_sum": score_sum}
+    ends = {"lowest": score.min(), "highest": score.max()}
+    return sweep.fetch(aggregate(runs, (*sweep.keys, "bin"), summed(sums) | ends))
+
+
+def _row_sums(rows: Rows, model: str, binned: pl.LazyFrame, evaluation: Evaluation) -> pl.DataFrame:
+    table, lib, keys = rows.table, rows.table.lib, (*rows.query.keys, "bin")
+    score, one = rows.column(model).values.cast(lib.Float64), lib.col("is_positive").clip(1, 1)
+    classes = rows.classes_of_scored(evaluation)
+    positive, negative = classes.positive.w, classes.negative.w
+    sums = {"rows": one, "positives": positive, "negatives": negative}
+    sums["score_sum"] = (positive + negative) * score
+    highest = {"highest": score, "minus_lowest": score * -1}
+    terms = {"called": moments.factors([one, one])}
+    if evaluation.is_clustered:
+        found = moments.over_clusters(table, binned, keys, classes, terms, sums, highest)
+    else:
+        if evaluation.uncertain:
+            sums |= moments.of_items(classes, terms) | moments.sizes(classes, one)
+        found = aggregate(binned, keys, summed(sums) | {n: x.max() for n, x in highest.items()})
+    return table.fetch(found).with_columns(n="rows", lowest=-pl.col("minus_lowest"))

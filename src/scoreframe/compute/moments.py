@@ -1,0 +1,144 @@
+"""The sums of products that variances read, over rows or over clusters.
+
+`uncertainty.variance` names them. An item is a row, or a run of tied rows.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from scoreframe.compute.query import Evaluation
+from scoreframe.compute.table import Table, Terms, aggregate, ratio, summed
+from scoreframe.compute.uncertainty.variance import AMOUNTS, Pair, pairs, side_of
+
+SIDES = ("positive", "negative")
+
+
+class Mass(NamedTuple):
+    """How much an item counts in one class."""
+
+    w: Any  # in a metric
+    v: Any  # in a variance: its weight squared for sampling weights, or its frequency
+    size: Any  # against `min_class_size`
+
+
+class Classes(NamedTuple):
+    positive: Mass
+    negative: Mass
+
+    @classmethod
+    def of_rows(cls, flags: Sequence[Any], weight: Any, evaluation: Evaluation) -> "Classes":
+        """From a flag for each class, both 0 in a skipped row."""
+
+        def mass(flag: Any) -> Mass:
+            if weight is None:
+                return Mass(flag, flag, flag)
+            w = flag * weight
+            is_frequency = evaluation.weight_kind == "frequency"
+            return Mass(w, w, w) if is_frequency else Mass(w, w * weight, flag)
+
+        return cls(*map(mass, flags))
+
+
+# A term's factors by amount: `px` and `nx`, and in a paired test `pd` and `nd`.
+Factors = Mapping[str, Any]
+
+
+def factors(values: Sequence[Any], baseline: Sequence[Any] | None = None) -> Factors:
+    """From the term's value in a positive and in a negative."""
+    changes = [own - other for own, other in zip(values, baseline or (), strict=False)]
+    return dict(zip(AMOUNTS[2:], [*values, *changes], strict=False))
+
+
+def sums_of(term: str) -> tuple[str, str]:
+    """The names of a term's weighted sum in each class."""
+    return f"{term}_positive_sum", f"{term}_negative_sum"
+
+
+def name_of(term: str | None, pair: Pair) -> str:
+    """The products of the classes' weights alone are the same for every term."""
+    return "_".join(pair if len("".join(pair)) == 2 else (str(term), *pair))
+
+
+def _mass_of(amount: str, classes: Classes) -> Mass:
+    return classes.positive if amount.startswith("p") else classes.negative
+
+
+def of_items(classes: Classes, terms: Mapping[str, Factors]) -> dict[str, pl.Expr]:
+    """Each item's products, where every row is a unit of its own."""
+    found = {}
+    for term, own in terms.items():
+        for pair in pairs(["p", "n", *own]):
+            if side_of(pair) != "both":
+                product = _mass_of(pair[0], classes).v
+                for amount in pair:
+                    product = product * own[amount] if amount in own else product
+                found[name_of(term, pair)] = product
+    return found
+
+
+def sizes(classes: Classes, called: Any) -> dict[str, pl.Expr]:
+    """Each row's part in the sizes that `min_class_size` is held against."""
+    size = classes.positive.size + classes.negative.size
+    found = {"size": size} | {f"{side}_size": m.size for side, m in classes._asdict().items()}
+    if called is not None:
+        found |= {"called_size": size * called, "uncalled_size": size * (1 - called)}
+    return found
+
+
+def over_clusters(
+    table: Table,
+    rows: pl.LazyFrame,
+    keys: Sequence[str],
+    classes: Classes,
+    terms: Mapping[str, Factors],
+    sums: Terms,
+    highest: Terms,
+) -> pl.LazyFrame:
+    """Each segment's moments and sizes by `cluster`, with these sums and maxima of its rows."""
+    lib = table.lib
+    amounts = {"p": classes.positive.w, "n": classes.negative.w} | {
+        f"{term}_{amount}": _mass_of(amount, classes).w * factor
+        for term, own in terms.items()
+        for amount, factor in own.items()
+    }
+    if "called" in terms:
+        uncalled = (classes.positive.w + classes.negative.w) * (1 - terms["called"]["px"])
+        amounts["uncalled"] = uncalled
+    maxima = {name: value.max() for name, value in highest.items()}
+    clusters = aggregate(rows, (*keys, "cluster"), summed({**amounts, **sums}) | maxima)
+
+    def amount(term: str, name: str) -> Any:
+        return lib.col(name if name in "pn" else f"{term}_{name}").cast(lib.Float64)
+
+    weight, share = amount("", "p") + amount("", "n"), lib.col("share")
+    total = weight.sum().over(*keys) if keys else weight.sum()
+    # A large cluster pulls the estimate towards itself, which hides part of its influence.
+    clusters = clusters.with_columns(share=weight / total).with_columns(
+        leverage=ratio(lib, share * 0 + 1, 1 - share)
+    )
+    found = {
+        name_of(term, (a, b)): amount(term, a) * amount(term, b) * lib.col("leverage")
+        for term, own in terms.items()
+        for a, b in pairs(["p", "n", *own])
+    }
+    held = {"size": weight, "positive_size": lib.col("p"), "negative_size": lib.col("n")}
+    if "called" in terms:
+        called = amount("called", "px") + amount("called", "nx")
+        held |= {"called_size": called, "uncalled_size": lib.col("uncalled")}
+    found |= {name: table.flag(value > 0) for name, value in held.items()}
+    found |= {name: lib.col(name) for name in sums} | {"concentration": share * share}
+    return aggregate(
+        clusters, keys, summed(found) | {name: lib.col(name).max() for name in highest}
+    )
+
+
+def with_freedom(sums: pl.DataFrame, evaluation: Evaluation) -> pl.DataFrame:
+    """Add `cluster_freedom`, which is null for independent rows, and `n_clusters`."""
+    if not evaluation.is_clustered:
+        return sums.with_columns(cluster_freedom=pl.lit(None, pl.Float64))
+    return sums.with_columns(
+        cluster_freedom=1 / pl.col("concentration") - 1,
+        n_clusters=pl.col("size").fill_null(0).cast(pl.Int64),
+    )

@@ -1,0 +1,91 @@
+"""A metric's interval: Wilson's for a proportion, and else symmetric on a scale with no ends."""
+
+from collections.abc import Mapping
+
+from scoreframe.compute.uncertainty import variance
+from scoreframe.compute.uncertainty.recipe import Recipe
+from scoreframe.compute.uncertainty.student import as_t
+from scoreframe.metrics.definition import SUMS, Among
+from scoreframe.metrics.formula import (
+    NULL,
+    Formula,
+    c,
+    clip,
+    exp,
+    first,
+    is_null,
+    ln,
+    smaller,
+    sqrt,
+    square,
+    where,
+)
+from scoreframe.metrics.threshold import TRIALS
+
+_TRIAL_SIZES: dict[Among, Formula] = {
+    "all": c.size,
+    "positives": c.positive_size,
+    "negatives": c.negative_size,
+    "called": c.called_size,
+    "uncalled": c.uncalled_size,
+}
+
+
+def _by_among(choices: Mapping[Among, Formula]) -> Formula:
+    result = NULL
+    for among, choice in reversed(list(choices.items())):
+        result = where(c.among.equals(among), choice, result)
+    return result
+
+
+def _kish(trials: Formula) -> Formula:
+    slopes = {name: trials.slope(moves) for name, moves in SUMS.items()}
+    return trials / variance.squares(slopes, variance.pairs(SUMS)) * trials
+
+
+def wilson(share: Formula, size: Formula, quantile: Formula, sign: int) -> Formula:
+    reach = quantile * sqrt(share * (1 - share) * size + square(quantile) / 4)
+    end = (share * size + square(quantile) / 2 + sign * reach) / (size + square(quantile))
+    bound = max(sign, 0)
+    return where(share.equals(bound) & (size > 0) & (quantile > 0), bound, clip(end, 0, 1))
+
+
+def _stretched(value: Formula) -> Formula:
+    """The logit of a metric with two bounds, or the logarithm of its distance from its one."""
+    above = where(is_null(c.lowest), 0, ln(value - c.lowest))
+    return above - where(is_null(c.highest), 0, ln(c.highest - value))
+
+
+def _unstretched(point: Formula) -> Formula:
+    between = c.lowest + (c.highest - c.lowest) / (1 + exp(-point))
+    return first(between, c.lowest + exp(point), c.highest - exp(-point))
+
+
+def _end(sign: int, start: Formula) -> Formula:
+    return where(
+        is_null(c.among),
+        _unstretched(start + sign * c.quantile * c.stretched_error),
+        wilson(c.value, c.effective_size, c.quantile, sign),
+    )
+
+
+_steepness = first(1 / (c.value - c.lowest), 0) + first(1 / (c.highest - c.value), 0)
+
+INTERVAL = Recipe(
+    "Each metric's `low` and `high`, from its standard error and the normal quantile `z`.",
+    {
+        "trial_size": _by_among(_TRIAL_SIZES),
+        "kish_size": _by_among({among: _kish(trials) for among, trials in TRIALS.items()}),
+        "freedom": smaller(
+            c.cluster_freedom, where(is_null(c.among) & c.is_within_classes, c.class_freedom)
+        ),
+        "stretched": _stretched(c.value),
+        "stretched_start": _stretched(first(c.cautious_value, c.value)),
+        "stretched_error": where(c.has_both_classes & (c.error > 0), c.error * _steepness),
+        # The unweighted rows that would give a proportion this variance, or Kish's if it has none.
+        "effective_size": first(c.value * (1 - c.value) / c.raw_variance, c.kish_size),
+        "quantile": as_t(c.z, c.freedom),
+        "low": _end(-1, c.stretched_start),
+        "high": _end(1, c.stretched),
+    },
+)

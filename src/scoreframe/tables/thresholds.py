@@ -1,0 +1,115 @@
+"""`best_threshold`: the point of a curve that best meets a goal."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import polars as pl
+
+from scoreframe import errors
+from scoreframe.compute import curves
+from scoreframe.compute.finish.estimates import value
+from scoreframe.compute.query import SLACK, Goal
+from scoreframe.engines.duckdb import curves as in_sql
+from scoreframe.errors import InputError
+from scoreframe.metrics import catalog
+from scoreframe.metrics.definition import CELLS
+from scoreframe.metrics.formula import c
+from scoreframe.tables import arguments
+from scoreframe.tables.arguments import Engine, Models, Names
+from scoreframe.tables.inputs import prepare
+from scoreframe.tables.job import Step
+
+_EXAMPLES = {"at_least": {"precision": 0.9}, "at_most": {"fpr": 0.05}, "costs": {"fp": 1, "fn": 10}}
+
+
+def best_threshold(
+    data: Any,
+    label: str,
+    scores: Models,
+    *,
+    by: Names = (),
+    weight: str | None = None,
+    positive: Any = None,
+    maximize: str = "f1",
+    at_least: Mapping[str, float] | None = None,
+    at_most: Mapping[str, float] | None = None,
+    costs: Mapping[str, float] | None = None,
+    engine: Engine = "auto",
+    memory_limit: str | None = None,
+) -> pl.DataFrame:
+    """The highest threshold that maximises a metric, or nulls if none is within the bounds.
+
+    `costs` prices any of the four cells, and asks for the lowest total instead. Calling nothing
+    positive then competes too, as a null threshold with its counts.
+
+    The figures are in-sample, so they flatter: confirm the threshold on other rows.
+
+    >>> frame = pl.DataFrame({"y": [1, 0, 1, 0], "p": [0.9, 0.7, 0.6, 0.1]})
+    >>> best_threshold(frame, "y", "p", maximize="recall", at_least={"precision": 0.9})[0, 1]
+    0.9
+    """
+    goal = _goal(maximize, at_least, at_most, costs)
+    job = prepare(data, label, scores, by, weight, engine, memory_limit, positive=positive)
+    points = job.run(Step(curves.best_point, in_sql.best_point), True, goal)
+    _warn_of_direction(goal)
+    _warn_if_silence_wins(goal, points)
+    found = {name: value(name) for name in goal.reported}
+    if goal.costs:
+        # A price of zero drops out of the formula, but a row of nulls has no cost.
+        found["cost"] = pl.when(pl.col("tp").is_not_null()).then(goal.cost.expression(_real))
+    return job.shaped(points.with_columns(**found), ["threshold", *CELLS, *found])
+
+
+def _real(name: str) -> pl.Expr:
+    return pl.col(name).cast(pl.Float64)
+
+
+def _goal(maximize: str, at_least: Any, at_most: Any, costs: Any) -> Goal:
+    floors, ceilings = _numbers("at_least", at_least), _numbers("at_most", at_most)
+    prices = _numbers("costs", costs)
+    for cell in prices:
+        errors.require_choice("a cell in costs", cell, CELLS)
+    if costs is not None and not prices:
+        raise InputError(f"costs is empty; price some of the cells, as {_EXAMPLES['costs']} does")
+    if prices and maximize != "f1":
+        raise InputError("costs takes the place of maximize; give one of them")
+    named = {
+        "maximize": [maximize],
+        "a metric in at_least": floors,
+        "a metric in at_most": ceilings,
+    }
+    for argument, texts in named.items():
+        for text in texts:
+            if not isinstance(text, str) or catalog.find(text).kind != "threshold":
+                errors.require_choice(argument, text, catalog.of_kind("threshold"))
+    return Goal(None if prices else maximize, floors, ceilings, prices)
+
+
+def _numbers(argument: str, given: Any) -> dict[str, float]:
+    if not isinstance(given, Mapping | None):
+        raise InputError(f"{argument} must map names to numbers, as {_EXAMPLES[argument]} does")
+    return {name: arguments.number(argument, one) for name, one in (given or {}).items()}
+
+
+def _warn_of_direction(goal: Goal) -> None:
+    if goal.maximize and catalog.find(goal.maximize).better == "lower":
+        errors.warn(
+            f"lower is better for {goal.maximize!r}, so this is its worst threshold; to bound it, "
+            f"maximize another metric with at_most={{{goal.maximize!r}: ...}}"
+        )
+    for text, floor in goal.at_least.items():
+        if catalog.find(text).better == "lower":
+            errors.warn(
+                f"lower is better for {text!r}; did you mean at_most={{{text!r}: {floor}}}?"
+            )
+
+
+def _warn_if_silence_wins(goal: Goal, points: pl.DataFrame) -> None:
+    if goal.maximize != "accuracy":
+        return
+    silent = goal.merit.given({"tp": 0, "fp": 0, "fn": c.tp + c.fn, "tn": c.fp + c.tn})
+    if beaten := points.filter(silent.expression(_real) > value("accuracy") + SLACK).height:
+        errors.warn(
+            f"in {beaten:,} of {points.height:,} rows, calling nothing positive is more accurate "
+            "than any threshold; costs={'fp': 1, 'fn': 1} considers that too"
+        )
