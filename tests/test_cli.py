@@ -21,7 +21,7 @@ import scoreframe as sf
 DATA = samples.synthetic().with_columns(p=(pl.col("s") >= 0.5).cast(pl.Int64))
 AUC = oracle.binary(DATA)["roc_auc"]
 COLUMNS = "--label y --score s"
-COMMANDS = ["evaluate", "compare", "classes", "curve", "threshold", "report", "sql"]
+COMMANDS = ["evaluate", "compare", "segments", "classes", "curve", "threshold", "report", "sql"]
 
 
 @pytest.fixture(autouse=True)
@@ -57,6 +57,26 @@ CALLS = {
         ["s", "t"],
         {"metrics": "f1", "margin": 0.01},
     ),
+    "evaluate --score s --threshold-column t --metric fbeta@2,recall_at_top@5% --totals each": (
+        sf.evaluate,
+        ["s"],
+        {"threshold": "t", "metrics": ["fbeta@2", "recall_at_top@5%"], "totals": "each"},
+    ),
+    "evaluate --score s --metric f1 --confidence 0.9 --cluster t": (
+        sf.evaluate,
+        ["s"],
+        {"metrics": "f1", "confidence": 0.9, "cluster": "t"},
+    ),
+    "compare --baseline s --candidate t --metric lift --threshold s=0.3 --threshold t=s": (
+        sf.compare,
+        ["s", "t"],
+        {"metrics": "lift", "threshold": {"s": 0.3, "t": "s"}},
+    ),
+    "segments --score s --across k --reference 1 --metric fpr --margin 0.01 --cluster t": (
+        sf.compare_segments,
+        ["s", "k"],
+        {"reference": 1, "metrics": "fpr", "margin": 0.01, "cluster": "t"},
+    ),
     "classes --prediction p --classes 1 --classes 0": (
         sf.classification_report,
         ["p"],
@@ -68,6 +88,17 @@ CALLS = {
         sf.calibration_curve,
         ["s"],
         {"bins": 4, "strategy": "quantile"},
+    ),
+    "curve --score s --kind calibration --confidence 0.9 --cluster t": (
+        sf.calibration_curve,
+        ["s"],
+        {"confidence": 0.9, "cluster": "t"},
+    ),
+    "curve --score s --kind gains --bins 4": (sf.gains_curve, ["s"], {"bins": 4}),
+    "threshold --score s --cost fp=1 --cost tp=-2.5 --at-most fpr=0.2": (
+        sf.best_threshold,
+        ["s"],
+        {"costs": {"fp": 1, "tp": -2.5}, "at_most": {"fpr": 0.2}},
     ),
     "threshold --score s --maximize recall --at-least precision=0.6": (
         sf.best_threshold,
@@ -153,6 +184,12 @@ def test_a_refused_connection(cli, postgres, closed_port):
         (f"evaluate data.csv {COLUMNS} --output ./data.csv", "is the input"),
         (f"evaluate *.csv {COLUMNS} --output data.csv", "is the input"),
         (f"curve data.csv {COLUMNS} --bins 3", "--bins does not apply"),
+        (f"curve data.csv {COLUMNS} --kind gains --confidence 0.9", "--confidence does not apply"),
+        (f"evaluate data.csv {COLUMNS} --threshold 0.4 --threshold-column t", "give either"),
+        (f"evaluate data.csv {COLUMNS} --threshold s=0.4 --threshold 0.3", "must be MODEL=NUMBER"),
+        (f"evaluate data.csv {COLUMNS} --score t --threshold s=0.4", "lacks 't'"),
+        (f"threshold data.csv {COLUMNS} --cost 3", "must be CELL=NUMBER"),
+        (f"segments data.csv {COLUMNS} --across g --reference 7", "'7' never occurs"),
     ],
 )
 def test_bad_input_is_one_line(cli, tmp_path, line, cause):
@@ -164,6 +201,11 @@ def test_warnings_stay_out_of_the_result(cli):
     run = cli(f"evaluate - {COLUMNS} --positive Yes --format json", input="y,s\nno,0.1\n")
     assert rows_of(run)[0]["n_positive"] == 0
     assert run.stderr.startswith("warning: the positive class 'Yes' never occurs")
+
+
+def test_advice_names_flags_and_not_arguments(cli):
+    run = cli(f"threshold data.csv {COLUMNS} --at-least fpr=0.1", check=True)
+    assert run.stderr.endswith("did you mean --at-most fpr=0.1?\n")
 
 
 def test_output_files_and_what_a_spreadsheet_would_run(cli, tmp_path):

@@ -1,4 +1,4 @@
-"""`scoreframe compare --gate`: only evidence lets it pass."""
+"""The gates of `scoreframe compare` and `scoreframe segments`: only evidence lets one pass."""
 
 import json
 
@@ -102,3 +102,94 @@ def test_non_inferior_must_rule_out_a_loss_beyond_the_margin(gate, metric):
 def test_nan_is_bad_input_and_never_a_pass(gate, flags):
     rows = DATA if flags else DATA.with_columns(t=float("nan"))
     assert gate(rows, flags).returncode == 2
+
+
+def test_with_totals_each_every_key_must_cover_the_rows(gate):
+    rows = DATA.with_columns(pair=POSITION // 2, half=POSITION % 2)
+    assert gate(rows, "--by half --totals each").returncode == 0
+    status, line = outcome(gate(rows, "--by pair --totals each"))
+    assert (status, "tested segments hold 0.0%" in line) == (CANNOT_TELL, True)
+
+
+def test_copies_of_rows_are_no_evidence_once_clustered(gate):
+    noise = np.random.default_rng(2).normal(0, 0.03, 300)
+    rows = DATA.head(300).with_columns(t=pl.col("s") + noise, source=POSITION)
+    copies = pl.concat([rows] * 100)
+    assert gate(copies).returncode == FAILED
+    assert gate(copies, "--cluster source").returncode == gate(rows).returncode == 0
+
+
+def groups(**sizes):
+    """Each group's number of rows, all of them positive, and how many of those are called so."""
+    return pl.concat(
+        pl.DataFrame({"g": name, "y": 1, "s": [0.9] * called + [0.1] * (size - called)})
+        for name, (size, called) in sizes.items()
+    )
+
+
+@pytest.fixture
+def segments(cli, tmp_path):
+    def run(rows, flags):
+        rows.write_parquet(tmp_path / "data.parquet")
+        return cli(f"segments data.parquet --label y --score s --across g {flags}")
+
+    return run
+
+
+REFERENCE, ALIKE, HALVED, TINY = (4000, 2000), (2000, 990), (2000, 500), (5, 0)
+NO_WORSE, RATIO = "--metric recall --gate no-worse", "--metric selection_rate --min-ratio 0.8"
+GAPS = {
+    "alike": (groups(a=REFERENCE, b=ALIKE), 0, 0),
+    "halved": (groups(a=REFERENCE, b=ALIKE, c=HALVED), FAILED, FAILED),
+    "far above": (groups(a=REFERENCE, b=(2000, 1600)), 0, FAILED),
+    "slightly lower": (groups(a=REFERENCE, b=(2000, 900)), FAILED, 0),
+    "vague": (groups(a=REFERENCE, b=(30, 15)), 0, CANNOT_TELL),
+    "reference at zero": (groups(a=(4000, 0), b=ALIKE), 0, CANNOT_TELL),
+    "untested": (groups(a=REFERENCE, b=ALIKE, c=TINY), CANNOT_TELL, CANNOT_TELL),
+    "untested and halved": (groups(a=REFERENCE, b=HALVED, c=TINY), FAILED, FAILED),
+    "unlabelled": (
+        groups(a=REFERENCE, b=ALIKE, c=ALIKE).with_columns(null_where("y", pl.col("g") == "c")),
+        CANNOT_TELL,
+        CANNOT_TELL,
+    ),
+}
+
+
+@pytest.mark.parametrize("case", GAPS)
+def test_gaps_between_segments(segments, case):
+    rows, *expected = GAPS[case]
+    assert [segments(rows, flags).returncode for flags in (NO_WORSE, RATIO)] == expected
+
+
+@pytest.mark.parametrize("flags", [NO_WORSE, RATIO])
+def test_allowing_untested_groups_says_so_and_still_needs_a_test(segments, flags):
+    flags += " --allow-untested"
+    status, line = outcome(segments(GAPS["untested"][0], flags))
+    assert (status, line.endswith("1 of 2 rows are untested")) == (0, True)
+    for rows in (groups(a=REFERENCE, c=TINY), groups(a=REFERENCE), groups(a=REFERENCE).clear()):
+        assert segments(rows, flags).returncode == CANNOT_TELL
+
+
+def test_both_gates_must_pass_and_the_deciding_group_is_named(segments):
+    run = segments(GAPS["far above"][0], f"{NO_WORSE} --min-ratio 0.8")
+    reason = "the ratio is outside 0.8 to 1.25 in 1 of 1 tests, such as 'b' for 's' on recall"
+    assert outcome(run) == (FAILED, f"gate failed: {reason}")
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--metric selection_rate --gate no-worse",
+        "--min-ratio 1.25",
+        "--min-ratio 0",
+        "--min-ratio nan",
+        "--allow-untested",
+    ],
+)
+def test_a_gate_of_segments_that_means_nothing_is_refused(segments, flags):
+    assert segments(GAPS["alike"][0], flags).returncode == 2
+
+
+def test_a_gate_refuses_a_metric_of_no_direction(gate):
+    run = gate(DATA, "--metric roc_auc,calibration_ratio")
+    assert (run.returncode, "cannot judge 'calibration_ratio'" in run.stderr) == (2, True)

@@ -48,5 +48,19 @@ def test_many_rows_run_across_with_their_keys_in_each_table(shown):
     assert sum(line[:2] == ["19", "s"] for line in lines) == tables_in(lines) > 1
 
 
+@pytest.mark.parametrize("kind", ["gains", "calibration --confidence 0.95"])
+def test_a_curve_has_a_line_for_each_point(shown, kind):
+    heading, *lines = shown(f"curve data.parquet --label y --score s --bins 5 --kind {kind}")
+    assert heading == ["model", "=", "s"]
+    assert (tables_in(lines), len(lines)) == (1, 2 + 5)
+
+
+def test_gaps_name_their_reference_once_and_open_with_the_verdict(shown):
+    line = "segments data.parquet --label y --score s --across g --reference 1 --metric recall"
+    heading, _, _, first, *_ = shown(line)
+    assert " ".join(heading) == "model = s, metric = recall, reference = 1"
+    assert first[0] == "verdict"
+
+
 def test_version(cli):
     assert cli("--version", check=True).stdout.split() == ["scoreframe", version("scoreframe")]

@@ -62,7 +62,10 @@ def _in_our_terms(message: str) -> str:
         name, value = found["argument"], found["value"] or ""
         if name not in flags:
             return _COMMANDS.get(found[0], found[0])
+        if pairs := re.findall(r"'([^']*)': ([^,}]+)", value):  # a mapping repeats its flag
+            return " ".join(f"{flags[name]} {key}={number}" for key, number in pairs)
         return f"{flags[name]} {value.lower() if value == 'None' else value}".rstrip()
 
-    quoted, argument = r"(?<!\w)'[^']*'", r"(?<![\w/=?&-])(?P<argument>\w+)=(?P<value>'[^']*'|\w+)?"
+    quoted = r"(?<!\w)'[^']*'"
+    argument = r"(?<![\w/=?&-])(?P<argument>\w+)=(?P<value>'[^']*'|\{'[^}]*\}|\w+)?"
     return re.sub(rf"{quoted}|sf\.\w+|{argument}", translated, message)

@@ -1,11 +1,13 @@
 """The arguments that the commands share, and the parsing of their values."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 import typer
 
+from scoreframe.compute.query import DEFAULT_THRESHOLD
 from scoreframe.errors import InputError
 from scoreframe.metrics import catalog
 from scoreframe.sources.header import Quoting
@@ -20,6 +22,7 @@ def in_panel(panel: str) -> Any:
 
 
 column, measuring, database, writing = map(in_panel, ("Columns", "Method", "Data", "Output"))
+gating = in_panel("Gate")
 
 
 def metric_names(help_text: str) -> Any:
@@ -28,6 +31,14 @@ def metric_names(help_text: str) -> Any:
 
     help_text += " Repeat for more, or separate them with commas."
     return measuring(help_text, "--metric", metavar="NAME", callback=split)
+
+
+def spelt(metrics: Iterable[str]) -> str:
+    """Their names, with an example of any argument."""
+    found = (catalog.METRICS[name] for name in metrics)
+    return ", ".join(
+        f"{one.name}@{one.arguments[-1].example}" if one.arguments else one.name for one in found
+    )
 
 
 Table = Annotated[str | None, database("The database's table or view.", metavar="NAME")]
@@ -41,13 +52,26 @@ Scores = Annotated[
 ]
 By = Annotated[list[str] | None, column("A segment key. Repeat for more.", metavar="COL")]
 Weight = Annotated[str | None, column("The rows' weights.", metavar="COL")]
+Cluster = Annotated[
+    str | None, column("What dependent rows share, such as a customer's id.", metavar="COL")
+]
 Positive = Annotated[
     str | None, column("The positive class, unless labels are 0/1 or Boolean.", metavar="VALUE")
 ]
 
-Metrics = Annotated[list[str] | None, metric_names(f"Any of {', '.join(catalog.METRICS)}.")]
+Metrics = Annotated[list[str] | None, metric_names(f"Any of {spelt(catalog.METRICS)}.")]
+TestedMetrics = Annotated[
+    list[str] | None, metric_names(f"roc_auc unless given. Any of {spelt(catalog.PAIRED)}.")
+]
 Threshold = Annotated[
     str, measuring("The lowest positive score, or none for hard labels.", metavar="NUMBER")
+]
+Margin = Annotated[
+    list[str] | None,
+    measuring(
+        "A difference too small to matter: 0.01, or roc_auc=0.01 for each metric.",
+        metavar="NUMBER",
+    ),
 ]
 Totals = Annotated[
     arguments.Totals | None,
@@ -117,6 +141,35 @@ class Uncertainty:
 
     weight_kind: WeightKind = "sampling"
     min_class_size: MinClassSize = 10
+    cluster: Cluster = None
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """The flags that together make the argument `threshold`."""
+
+    threshold: Annotated[
+        list[str] | None,
+        measuring(
+            "The lowest positive score: 0.5 unless given, or none for hard labels. "
+            "Or MODEL=0.4 or MODEL=COL, repeated for each model.",
+            metavar="NUMBER",
+        ),
+    ] = None
+    threshold_column: Annotated[
+        str | None, measuring("Each row's own threshold.", metavar="COL")
+    ] = None
+
+    @property
+    def chosen(self) -> arguments.Threshold:
+        if self.threshold is None:
+            return DEFAULT_THRESHOLD if self.threshold_column is None else self.threshold_column
+        if self.threshold_column is not None:
+            raise InputError("give either --threshold or --threshold-column")
+        if not any("=" in written for written in self.threshold):
+            return threshold(self.threshold[-1])
+        cuts = _pairs("--threshold", self.threshold, "MODEL=NUMBER")
+        return {model: _number_or_column(cut) for model, cut in cuts.items()}
 
 
 def number(flag: str, written: str) -> float:
@@ -130,12 +183,23 @@ def threshold(written: str) -> float | None:
     return None if written.lower() == "none" else number("--threshold", written)
 
 
-def by_metric(flag: str, written: list[str]) -> dict[str, float]:
+def _number_or_column(written: str) -> float | str:
+    try:
+        return number("--threshold", written)
+    except InputError:
+        return written
+
+
+def _pairs(flag: str, written: list[str], form: str) -> dict[str, str]:
     if malformed := [pair for pair in written if "=" not in pair]:
-        raise InputError(f"{flag} is {malformed[0]!r}, but must be METRIC=NUMBER")
-    pairs = [pair.split("=", 1) for pair in written]
-    arguments.names(flag, [metric for metric, _ in pairs])
-    return {metric: number(flag, value) for metric, value in pairs}
+        raise InputError(f"{flag} is {malformed[0]!r}, but must be {form}")
+    pairs = [pair.rsplit("=", 1) for pair in written]
+    arguments.names(flag, [name for name, _ in pairs])
+    return dict(pairs)
+
+
+def by_metric(flag: str, written: list[str], form: str = "METRIC=NUMBER") -> dict[str, float]:
+    return {name: number(flag, value) for name, value in _pairs(flag, written, form).items()}
 
 
 def margin(written: list[str] | None) -> float | dict[str, float]:

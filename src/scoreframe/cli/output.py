@@ -34,13 +34,13 @@ class Destination:
     def is_table(self) -> bool:
         return self.output is None and self.format in (None, "table")
 
-    def write(self, result: pl.DataFrame, first_output: str) -> None:
+    def write(self, result: pl.DataFrame, first_output: str, *, is_curve: bool = False) -> None:
         """`first_output` is the column that follows the keys and `model`."""
         if self.output is not None:
             with saving.atomically(self.output) as draft, draft.open("wb") as file:
                 _WRITERS[self._suffix](result, file)
         elif self.is_table:
-            terminal.print_result(result, first_output)
+            terminal.print_result(result, first_output, is_curve)
         else:
             _WRITERS[str(self.format)](result, written := io.BytesIO())
             shown = written.getvalue()

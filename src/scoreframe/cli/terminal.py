@@ -17,7 +17,9 @@ from scoreframe.display import pandas_keys, text
 MOST_ROWS = 1000
 _FEW_ROWS = 12  # up to which the outputs may run down the page
 _GAP, _NARROWEST_TEXT, _WIDE_TEXT = 2, 6, 24
-_FIRST = ("verdict", "difference", "ratio", "q_value")  # what a reader of tests looks for
+# Leading outputs that say what a row is about, and what a reader of tests looks for first.
+_SUBJECTS = ("metric", "reference", "threshold", "bin_low", "bin_high")
+_FIRST = ("verdict", "difference", "ratio", "q_value", "value", "reference_value")
 
 
 class Column(NamedTuple):
@@ -32,7 +34,7 @@ class Column(NamedTuple):
         return max(map(cell_len, lines))
 
 
-def print_result(result: pl.DataFrame, first_output: str) -> None:
+def print_result(result: pl.DataFrame, first_output: str, is_curve: bool = False) -> None:
     """The columns before `first_output` say what a row is about: its keys and model."""
     shown = pandas_keys.spelt_out(result.head(MOST_ROWS))
     keys = text.keys_before(result, first_output)
@@ -42,18 +44,21 @@ def print_result(result: pl.DataFrame, first_output: str) -> None:
     ]
     outputs = result.columns[result.columns.index(first_output) :]
     subjects = [column_of(shown["model"])] if "model" in result.columns else []
-    if first_output in ("metric", "threshold"):  # it tells a model's rows apart
+    while outputs[0] in _SUBJECTS:
         subjects.append(column_of(shown[outputs.pop(0)]))
     if "verdict" in outputs:
         outputs.sort(key=lambda name: _FIRST.index(name) if name in _FIRST else len(_FIRST))
-        if keys and subjects and all(len(set(column.cells)) == 1 for column in subjects):
-            print_heading(", ".join(f"{one.heading} = {one.cells[0]}" for one in subjects))
-            subjects = []
+    if is_curve or (keys and "verdict" in outputs):
+        shared = [one for one in subjects if len(set(one.cells)) == 1]
+        subjects = [one for one in subjects if one not in shared]
+        if shared:
+            print_heading(", ".join(f"{one.heading} = {one.cells[0]}" for one in shared))
     labels += subjects
 
     measures = list(_measures(shown, outputs))
-    if 0 < shown.height <= _FEW_ROWS and not _fits([*labels, *measures]):
-        _print(_down_the_page(labels, measures))
+    may_turn = 0 < shown.height <= _FEW_ROWS and not is_curve and not _fits([*labels, *measures])
+    if may_turn and (turned := _down_the_page(labels, measures)):
+        _print(turned)
     else:
         print_table(labels, measures)
     if result.height > MOST_ROWS:
@@ -110,13 +115,13 @@ def _measures(result: pl.DataFrame, names: Sequence[str]) -> Iterator[Column]:
 
 
 def _down_the_page(labels: Sequence[Column], measures: Sequence[Column]) -> list[Column]:
-    """A line for each measure, with as many of the labels across the page as fit."""
+    """A line for each measure, with as many of the labels across the page as fit, if any do."""
     for down in range(len(labels) + 1):
         for before_interval in (" ", "\n"):
             columns = _turned(labels[:down], labels[down:], measures, before_interval)
             if _fits(columns):
                 return columns
-    return columns
+    return []
 
 
 def _turned(

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from scoreframe.cli import groups
-from scoreframe.cli.commands import classes, compare, curves, evaluate, report, slices
+from scoreframe.cli.commands import classes, compare, curves, evaluate, report, segments, slices
 from scoreframe.engines.duckdb import macros
 
 
@@ -26,10 +26,16 @@ _EXAMPLES: dict[Callable[..., None], list[str]] = {
         "compare data.csv --label y --baseline a --candidate b",
         "compare data.csv --label y --baseline a --candidate b --by country --gate no-worse",
     ],
+    segments.segments: [
+        "segments data.csv --label y --score p --across group --metric recall,fpr",
+        "segments data.csv --label y --score p --across group --metric selection_rate "
+        "--min-ratio 0.8",
+    ],
     classes.classes: ["classes data.csv --label animal --prediction guess"],
     curves.curve: ["curve data.csv --label y --score p --kind pr --output pr.csv"],
     curves.threshold: [
-        "threshold data.csv --label y --score p --maximize recall --at-least precision=0.9"
+        "threshold data.csv --label y --score p --maximize recall --at-least precision=0.9",
+        "threshold data.csv --label y --score p --cost fp=1 --cost fn=10",
     ],
     slices.slices: [
         "slices data.csv --label y --score p",

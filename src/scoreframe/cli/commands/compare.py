@@ -1,22 +1,15 @@
 """`scoreframe compare`, and its gate."""
 
-import sys
 from typing import Annotated, Literal
-
-import typer
 
 import scoreframe as sf
 from scoreframe.cli import options
 from scoreframe.cli.data import reading
+from scoreframe.cli.gating import announce
 from scoreframe.cli.output import Destination
-from scoreframe.display.text import printable
-from scoreframe.metrics import catalog
 from scoreframe.tables import arguments
 from scoreframe.tables.arguments import number
-from scoreframe.tables.gate import Gate
-
-_STATUS = {"passed": 0, "failed": 1, "cannot tell": 3}
-_gating = options.in_panel("Gate")
+from scoreframe.tables.gate import Gate, require_direction
 
 
 def compare(
@@ -29,37 +22,28 @@ def compare(
     ],
     common: options.Common,
     positive: options.Positive = None,
-    metrics: Annotated[
-        list[str] | None,
-        options.metric_names(f"roc_auc unless given. Any of {', '.join(catalog.PAIRED)}."),
-    ] = None,
-    threshold: options.Threshold = "0.5",
+    metrics: options.TestedMetrics = None,
+    thresholds: options.Thresholds,
     confidence: options.Confidence = 0.95,
-    margin: Annotated[
-        list[str] | None,
-        options.measuring(
-            "A difference too small to matter: 0.01, or roc_auc=0.01 for each metric.",
-            metavar="NUMBER",
-        ),
-    ] = None,
+    margin: options.Margin = None,
     totals: options.Totals = None,
     uncertainty: options.Uncertainty,
     gate: Annotated[
         Literal["no-worse", "non-inferior"] | None,
-        _gating(
+        options.gating(
             "no-worse or non-inferior. Exits 0 (passed), 1 (failed) or 3 (cannot tell).",
             metavar="KIND",
         ),
     ] = None,
     min_coverage: Annotated[
         float,
-        _gating(
+        options.gating(
             "The share of all rows that tested segments must hold.", min=0, max=1, metavar="SHARE"
         ),
     ] = 0.9,
     max_missing: Annotated[
         float,
-        _gating(
+        options.gating(
             "The share of the baseline's rows that a candidate may lack.",
             min=0,
             max=1,
@@ -70,6 +54,8 @@ def compare(
 ) -> None:
     """Test candidates against a baseline in each segment, and gate a release."""
     metrics = metrics or ["roc_auc"]
+    if gate:
+        require_direction(metrics)
     margins = arguments.margins(options.margin(margin), metrics)
     limits = number("--min-coverage", min_coverage), number("--max-missing", max_missing)
     with reading(data, destination.output) as rows:
@@ -80,7 +66,7 @@ def compare(
             candidate,
             positive=positive,
             metrics=metrics,
-            threshold=options.threshold(threshold),
+            threshold=thresholds.chosen,
             confidence=confidence,
             margin=margins,
             totals=totals or ("overall" if gate else None),
@@ -91,14 +77,10 @@ def compare(
         destination.write(result, "metric")
         return
 
-    decision = Gate(gate, margins, *limits).decide(result, ",".join(common.by or ()))
-    if destination.output is not None:  # the file has every row, the terminal those that decided
-        destination.write(result, "metric")
-        destination = Destination("table", None)
-    destination.write(decision.rows, "metric")
-    verdict = f"gate {decision.outcome}: {printable(decision.reason)}"
-    if destination.is_table:
-        print(f"\n{verdict}")
-    else:
-        print(verdict, file=sys.stderr)
-    raise typer.Exit(_STATUS[decision.outcome])
+    decision = Gate(gate, margins, *limits).decide(result, _finest(common.by or [], totals))
+    announce(decision, result, destination)
+
+
+def _finest(keys: list[str], totals: arguments.Totals | None) -> list[str]:
+    """The `grouped_by` of the segments that no others divide."""
+    return keys if keys and totals == "each" else [",".join(keys)]

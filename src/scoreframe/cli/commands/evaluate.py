@@ -22,7 +22,7 @@ def evaluate(
     common: options.Common,
     positive: options.Positive = None,
     metrics: options.Metrics = None,
-    threshold: options.Threshold = "0.5",
+    thresholds: options.Thresholds,
     totals: options.Totals = None,
     confidence: Annotated[
         float | None, options.measuring("Add intervals at this level, as in 0.95.", metavar="LEVEL")
@@ -33,7 +33,7 @@ def evaluate(
     """Binary metrics for each segment and model."""
     if bool(score) == bool(prediction):
         raise InputError("name the models with either --score or --prediction")
-    if prediction and options.threshold(threshold) not in (None, 0.5):
+    if prediction and thresholds.chosen not in (None, 0.5):
         raise InputError("--threshold cuts scores; name the models with --score")
     with reading(data, destination.output) as rows:
         result = sf.evaluate(
@@ -42,7 +42,7 @@ def evaluate(
             score or prediction or (),
             positive=positive,
             metrics=metrics,
-            threshold=None if prediction else options.threshold(threshold),
+            threshold=None if prediction else thresholds.chosen,
             totals=totals,
             confidence=confidence,
             **vars(uncertainty),

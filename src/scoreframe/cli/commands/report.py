@@ -27,7 +27,7 @@ def report(
     ] = None,
     positive: options.Positive = None,
     metrics: options.Metrics = None,
-    threshold: options.Threshold = "0.5",
+    thresholds: options.Thresholds,
     confidence: options.Confidence = 0.95,
     uncertainty: options.Uncertainty,
     title: Annotated[
@@ -50,7 +50,7 @@ def report(
             features=features or None,
             positive=positive,
             metrics=metrics,
-            threshold=options.threshold(threshold),
+            threshold=thresholds.chosen,
             confidence=confidence,
             title=title,
             **vars(uncertainty),

@@ -1,14 +1,16 @@
 """`html_report`: one page that opens with no network and holds no rows of the data."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from scoreframe.compute.query import DEFAULT_THRESHOLD
 from scoreframe.display import saving
 from scoreframe.display.report.results import gather
 from scoreframe.display.report.roles import settled
 from scoreframe.errors import needing_extra
-from scoreframe.tables.arguments import Engine, Names, WeightKind
+from scoreframe.tables.arguments import Engine, Names, Threshold, WeightKind
 from scoreframe.tables.naming import Column, Columns
 
 
@@ -23,11 +25,12 @@ def html_report(
     baseline: Column | None = None,
     metrics: Names | None = None,
     features: Columns | None = None,
-    threshold: float | None = 0.5,
+    threshold: Threshold = DEFAULT_THRESHOLD,
     positive: Any = None,
     confidence: float = 0.95,
     weight_kind: WeightKind = "sampling",
     min_class_size: int = 10,
+    cluster: str | None = None,
     title: str = "Model evaluation",
     engine: Engine = "auto",
     memory_limit: str | None = None,
@@ -44,7 +47,9 @@ def html_report(
     path = Path(path).expanduser()
     saving.require_writable(path, data)
     results = gather(
-        settled(data, label, scores, baseline, by, weight, features),
+        settled(
+            data, label, scores, baseline, by, weight, features, _columns_in(threshold, cluster)
+        ),
         metrics,
         reading={
             "positive": positive,
@@ -56,9 +61,15 @@ def html_report(
             "confidence": confidence,
             "weight_kind": weight_kind,
             "min_class_size": min_class_size,
+            "cluster": cluster,
         },
     )
     found = slices.search(results)
     with saving.atomically(path) as draft:
         draft.write_text(page.render(results, found, title), encoding="utf-8")
     return path
+
+
+def _columns_in(threshold: Threshold, cluster: str | None) -> list[str]:
+    cuts = threshold.values() if isinstance(threshold, Mapping) else [threshold]
+    return [name for name in (*cuts, cluster) if isinstance(name, str)]

@@ -91,8 +91,9 @@ def gather(
             drawn = _ranked_curves(roles, reading)
         if any(catalog.find(name).kind == "probability" for name in rates):
             bins = _calibration_bins(measured.filter(WHOLE))
+            bars = {name: measuring[name] for name in ("confidence", "weight_kind", "cluster")}
             drawn["calibration"] = curves.calibration_curve(
-                *roles.arguments, bins=bins, strategy="quantile", **reading
+                *roles.arguments, bins=bins, strategy="quantile", **bars, **reading
             )
     if measured["n"].sum() and any(later.is_empty() for later in drawn.values()):
         raise InputError("a report reads the data several times, but it had rows only the first")
@@ -100,7 +101,6 @@ def gather(
         roles=roles,
         keys=measured[:, : len(keys)],
         settings={
-            "cluster": None,
             **reading,
             **measuring,
             "weight": min(roles.weight, default=None),

@@ -1,0 +1,80 @@
+"""`scoreframe segments`, and its gates."""
+
+from typing import Annotated, Literal
+
+import scoreframe as sf
+from scoreframe.cli import options
+from scoreframe.cli.data import reading
+from scoreframe.cli.gating import announce
+from scoreframe.cli.output import Destination
+from scoreframe.errors import InputError
+from scoreframe.tables.gate import SegmentGate, require_direction
+
+
+def segments(
+    *,
+    data: options.Data,
+    label: options.Label,
+    score: options.Scores,
+    across: Annotated[
+        str, options.column("The key whose values are compared, such as a group.", metavar="COL")
+    ],
+    reference: Annotated[
+        str | None,
+        options.column(
+            "The value to compare the others with. By default, the most common.", metavar="VALUE"
+        ),
+    ] = None,
+    common: options.Common,
+    positive: options.Positive = None,
+    metrics: options.TestedMetrics = None,
+    thresholds: options.Thresholds,
+    confidence: options.Confidence = 0.95,
+    margin: options.Margin = None,
+    uncertainty: options.Uncertainty,
+    gate: Annotated[
+        Literal["no-worse"] | None,
+        options.gating(
+            "no-worse. Exits 0 (passed), 1 (failed) or 3 (cannot tell).", metavar="KIND"
+        ),
+    ] = None,
+    min_ratio: Annotated[
+        float | None,
+        options.gating(
+            "Pass only if every ratio's interval lies between this and its inverse, as in 0.8.",
+            metavar="RATIO",
+        ),
+    ] = None,
+    allow_untested: Annotated[
+        bool,
+        options.gating("Let a gate pass without groups too small to test.", "--allow-untested"),
+    ] = False,
+    destination: Destination,
+) -> None:
+    """Test groups or periods against a reference, and gate on the gaps."""
+    metrics, is_gated = metrics or ["roc_auc"], gate is not None or min_ratio is not None
+    if gate:
+        require_direction(metrics, "; --min-ratio bounds it on both sides")
+    if min_ratio is not None and not 0 < min_ratio < 1:
+        raise InputError(f"--min-ratio is {min_ratio:g}, but must be between 0 and 1, such as 0.8")
+    if allow_untested and not is_gated:
+        raise InputError("--allow-untested relaxes a gate; add --gate no-worse or --min-ratio")
+    with reading(data, destination.output) as rows:
+        result = sf.compare_segments(
+            rows,
+            label,
+            score,
+            across,
+            reference=reference,
+            positive=positive,
+            metrics=metrics,
+            threshold=thresholds.chosen,
+            confidence=confidence,
+            margin=options.margin(margin),
+            **vars(uncertainty),
+            **vars(common),
+        )
+    if is_gated:
+        rule = SegmentGate(gate is not None, min_ratio, allow_untested)
+        announce(rule.decide(result, [*(common.by or ()), across]), result, destination)
+    destination.write(result, "metric")
