@@ -303,12 +303,14 @@ def test_long_work_shows_progress_and_a_signal_ends_it_quietly(command, tmp_path
 
 def test_ctrl_c_works_when_the_main_thread_never_notices(tmp_path):
     script = """
-import os, signal, tempfile
+import contextlib, os, signal, tempfile
 from scoreframe.cli import signals
 signals.end_on_signals()
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
 with tempfile.TemporaryDirectory():
-    print("waiting", flush=True)
+    with contextlib.suppress(KeyboardInterrupt):  # it notices if the signal beats the read
+        print("waiting", flush=True)
+        os.read(0, 1)
     os.read(0, 1)
 """
     with started([sys.executable, "-c", script], tmp_path / "scratch") as process:
