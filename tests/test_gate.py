@@ -112,9 +112,9 @@ def test_with_totals_each_every_key_must_cover_the_rows(gate):
 
 
 def test_copies_of_rows_are_no_evidence_once_clustered(gate):
-    noise = np.random.default_rng(2).normal(0, 0.05, (2, 300))
-    s = pl.col("s")
-    rows = DATA.head(300).with_columns(s=s + noise[0], t=s + noise[1], source=POSITION)
+    is_spoilt = (pl.col("y") == 1) & (pl.col("y").cum_sum() <= 2)
+    t = pl.when(is_spoilt).then(0.0).otherwise("s")
+    rows = DATA.head(300).with_columns(t=t, source=POSITION)
     copies = pl.concat([rows] * 100)
     assert gate(copies).returncode == FAILED
     assert gate(copies, "--cluster source").returncode == gate(rows).returncode == 0

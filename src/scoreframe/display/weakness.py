@@ -5,6 +5,8 @@ import polars as pl
 from scoreframe.metrics import catalog
 
 _FEWEST_ROWS = 10
+# The independent pieces of evidence: clusters, in a result that counts them, or else rows.
+_UNITS = pl.coalesce(pl.selectors.by_name("n_clusters", require_all=False), "n")
 
 
 def is_thin(metric: str, min_class_size: int) -> pl.Expr:
@@ -17,13 +19,17 @@ def is_thin(metric: str, min_class_size: int) -> pl.Expr:
     is_vague = pl.col("high") - pl.col("low") > (most - least) / 2
     # A loss is a mean over all rows, so it needs neither class.
     lacks_class = lacks_a_class(min_class_size) & (definition.kind != "probability")
-    is_small = pl.col("n") < max(2 * min_class_size, _FEWEST_ROWS)
+    is_small = _UNITS < max(2 * min_class_size, _FEWEST_ROWS)
     return is_small | pl.coalesce(is_vague, lacks_class, False)
 
 
 def lacks_a_class(min_class_size: int) -> pl.Expr:
-    positives = pl.col("n_positive")
-    return pl.min_horizontal(positives, pl.col("n") - positives) < min_class_size
+    """A result does not count each class's clusters, so a class is given its share of them."""
+    positives, rows = pl.col("n_positive"), pl.col("n")
+    return (
+        pl.min_horizontal(positives, rows - positives) * (_UNITS / rows).fill_nan(0)
+        < min_class_size
+    )
 
 
 def ranked(result: pl.DataFrame, metric: str, min_class_size: int) -> pl.DataFrame:

@@ -26,6 +26,7 @@ def comparison(result: pl.DataFrame, layout: Layout, min_class_size: int = 10) -
     rows = rows.with_columns(
         is_whole=intervals.is_whole(result),
         n_positive=outputs.get_column("n_positive", default=pl.lit(None, pl.Int64)),
+        n_clusters=outputs.get_column("n_clusters", default=outputs["n"]),
     )
     titles = {name: glossary.title(name) for name in common.distinct(rows, "metric")}
     rows = rows.with_columns(panel=pl.format("{}: {}", "model", pl.col("metric").replace(titles)))

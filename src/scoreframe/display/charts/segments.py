@@ -18,7 +18,6 @@ def segments(
     names = common.rows_of(result, "evaluate", ["n", "n_missing"]).select("segment", "model")
     outputs = result[:, result.columns.index("n") :]
     available = [name for name in outputs.columns if catalog.is_metric(name)]
-    available = [name for name in available if not name.endswith(("_low", "_high"))]
     metric = metric or catalog.main_metric(available)
     if metric not in available:
         raise errors.unknown_name("metric", metric, available)

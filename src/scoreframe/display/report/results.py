@@ -90,21 +90,15 @@ def gather(
         if measuring["threshold"] is not None:
             drawn = _ranked_curves(roles, reading)
         if any(catalog.find(name).kind == "probability" for name in rates):
-            bins = _calibration_bins(measured.filter(WHOLE))
-            bars = {name: measuring[name] for name in ("confidence", "weight_kind", "cluster")}
-            drawn["calibration"] = curves.calibration_curve(
-                *roles.arguments, bins=bins, strategy="quantile", **bars, **reading
-            )
+            options = {name: measuring[name] for name in ("confidence", "weight_kind", "cluster")}
+            options |= {"bins": _calibration_bins(measured.filter(WHOLE)), "strategy": "quantile"}
+            drawn["calibration"] = curves.calibration_curve(*roles.arguments, **options, **reading)
     if measured["n"].sum() and any(later.is_empty() for later in drawn.values()):
         raise InputError("a report reads the data several times, but it had rows only the first")
     return Results(
         roles=roles,
         keys=measured[:, : len(keys)],
-        settings={
-            **reading,
-            **measuring,
-            "weight": min(roles.weight, default=None),
-        },
+        settings={**reading, **measuring, "weight": min(roles.weight, default=None)},
         rates=rates,
         metrics=_named(measured, keys),
         comparison=comparison,

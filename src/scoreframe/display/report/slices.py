@@ -1,11 +1,13 @@
 """The search for weak slices that a report runs when it is given features."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, cast
 
 import polars as pl
 
 from scoreframe.display.report.results import Results
 from scoreframe.display.report.roles import only
+from scoreframe.errors import InputError
 from scoreframe.slices import Outcome, investigate
 
 
@@ -18,7 +20,7 @@ def search(results: Results) -> dict[str, Outcome]:
     for name, model in roles.candidates.items():
         options: dict[str, Any] = {"baseline": only(roles.baseline)}
         if not _are_probabilities(results):
-            options |= {"target": "error", "threshold": settings["threshold"]}
+            options |= {"target": "error", "threshold": _shared_threshold(results, name)}
         found[name] = investigate(
             roles.source,
             only(roles.label),
@@ -29,6 +31,18 @@ def search(results: Results) -> dict[str, Outcome]:
             **options,
         )
     return found
+
+
+def _shared_threshold(results: Results, model: str) -> float | None:
+    """The search cuts a model and its baseline at one number."""
+    given, searched = results.settings["threshold"], [model, *results.roles.baseline]
+    cuts = {given[name] for name in searched} if isinstance(given, Mapping) else {given}
+    if len(cuts) > 1 or isinstance(cut := cuts.pop(), str):
+        raise InputError(
+            "scores that are not probabilities are searched for mistakes at one threshold; "
+            "make threshold= one number, or leave features= out"
+        )
+    return cast("float | None", cut)
 
 
 def _are_probabilities(results: Results) -> bool:
