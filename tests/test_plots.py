@@ -13,6 +13,7 @@ import scoreframe as sf
 RESULTS = {
     "roc": lambda rows, models, by: sf.roc_curve(rows, "y", models, by=by),
     "pr": lambda rows, models, by: sf.pr_curve(rows, "y", models, by=by),
+    "gains": lambda rows, models, by: sf.gains_curve(rows, "y", models, by=by),
     "calibration": lambda rows, models, by: sf.calibration_curve(rows, "y", models, by=by),
     "confusion": lambda rows, models, by: sf.confusion_matrix(
         rows.with_columns(pl.col(models).round().cast(pl.Int64)), "y", models, by=by
@@ -38,7 +39,7 @@ def plotted(chart):
 @pytest.mark.parametrize("plot", RESULTS)
 def test_each_plot_draws_its_marks_and_its_guide(plot, by):
     svg = drawn(plot, samples.synthetic(), ["t"], by)
-    mark = {"roc": "line", "pr": "line", "confusion": "rect"}.get(plot, "symbol")
+    mark = {"roc": "line", "pr": "line", "gains": "line", "confusion": "rect"}.get(plot, "symbol")
     assert f"mark-{mark} role-mark" in svg
     has_guide = plot != "confusion" and (plot, by) != ("segments", ())
     assert ('stroke-dasharray="4,4"' in svg) == has_guide
@@ -70,6 +71,29 @@ def test_the_weakest_segment_comes_first():
     for metric, is_falling in (("roc_auc", False), ("brier", True)):
         rows = plotted(sf.plot.segments(result, metric))
         assert [row["value"] for row in rows] == sorted(result[metric], reverse=is_falling)
+
+
+def test_gains_open_at_the_origin():
+    rows = pl.DataFrame({"y": [1, 0, 1, 0], "s": [40, 30, 20, 10]})
+    found = plotted(sf.plot.gains(sf.gains_curve(rows, "y", "s", bins=4)))
+    points = [(row["selection_rate"], row["recall"]) for row in found]
+    assert points == [(0, 0), (0.25, 0.5), (0.5, 0.5), (0.75, 1), (1, 1)]
+
+
+def test_calibration_has_bars_only_with_intervals():
+    for confidence in (None, 0.95):
+        result = sf.calibration_curve(samples.synthetic(), "y", "s", confidence=confidence)
+        assert ("Bars: intervals" in sf.plot.calibration(result).to_json()) == bool(confidence)
+
+
+def test_gaps_between_segments_name_their_reference_and_put_the_worst_first(root):
+    loans, options = root / "data" / "loans.parquet", {"cluster": "customer"}
+    chart = sf.plot.comparison(
+        sf.compare_segments(loans, "defaulted", "scorecard", "group", **options)
+    )
+    found = [(row["segment"], row["verdict"]) for row in plotted(chart)]
+    assert found == [("C", "worse"), ("B", "unclear"), ("D", "untested")]
+    assert "Segment minus A" in vl_convert.vegalite_to_svg(chart.to_json(), allowed_base_urls=[])
 
 
 def test_the_wrong_result_is_refused():

@@ -1,11 +1,11 @@
 """The page as a whole: its digits and axes, its size, and what it makes of unusual data."""
 
 import numpy as np
-import oracle
 import polars as pl
 import pytest
 import samples
 from reading import points, records, said, value
+from sklearn.metrics import brier_score_loss
 
 from scoreframe.display.report import page as layout
 
@@ -29,7 +29,7 @@ def rare_report(write, rare):
 
 def test_digits_fit_rare_positives(show, rare, rare_report):
     shown = [value(row["Brier"]) for row in records(show(rare_report), ".overall")]
-    expected = [oracle.binary(rare, score=model)["brier"] for model in "st"]
+    expected = [brier_score_loss(rare["y"], rare[model], sample_weight=rare["w"]) for model in "st"]
     assert [float(one) for one in shown] == pytest.approx(expected, rel=0.005)
     assert shown[0] != shown[1]
 
@@ -48,7 +48,7 @@ def test_weighted_counts_are_labelled(show, rare, rare_report):
     page = show(rare_report)
     assert said(page, ".matrix caption >> nth=0") == "s weighted counts, not rows"
     missed = float(value(page.locator(".matrix td").nth(1).inner_text()))
-    assert missed == pytest.approx(oracle.binary(rare)["fn"], abs=0.01)
+    assert missed == pytest.approx(rare.filter("y", pl.col("s") < 0.5)["w"].sum(), abs=0.01)
     assert "Flagged (weighted)" in records(page, ".at-threshold")[0]
 
 
@@ -90,7 +90,10 @@ ODD = {
     "no rows": (DATA.clear(), {"by": "g"}),
     "one class": (DATA.with_columns(y=0), {"metrics": ["roc_auc", "brier"]}),
     "hard labels": (_HARD, {"threshold": None, "features": "g"}),
-    "logits": (DATA.with_columns(pl.col("s", "t").log()), {"metrics": "roc_auc", "features": "g"}),
+    "logits": (
+        DATA.with_columns(pl.col("s", "t").log()),
+        {"metrics": "roc_auc", "threshold": -1, "features": "g"},
+    ),
     "a stream": (_HARD.to_arrow().to_reader(), {"threshold": None, "weight": "v", "features": "g"}),
 }
 

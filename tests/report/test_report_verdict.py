@@ -47,7 +47,7 @@ def test_metrics_that_disagree_are_said_to(show, write, churn):
             page, ".verdict li >> nth=0"
         )
     assert "better at ranking cases" in headline
-    assert "Could not be tested: Precision." in headline
+    assert f"Could not be tested: Precision {before['precision']:.3f} → undefined." in headline
     # There are more losses than are listed, but no segment goes unnamed.
     assert {value(row["name"]) for row in records(page, ".losses")} == {*rows["country"]}
 

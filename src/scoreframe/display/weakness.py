@@ -19,7 +19,7 @@ def is_thin(metric: str, min_class_size: int) -> pl.Expr:
     is_vague = pl.col("high") - pl.col("low") > (most - least) / 2
     # A loss is a mean over all rows, so it needs neither class.
     lacks_class = lacks_a_class(min_class_size) & (definition.kind != "probability")
-    is_small = _UNITS < max(2 * min_class_size, _FEWEST_ROWS)
+    is_small = _UNITS.lt(max(2 * min_class_size, _FEWEST_ROWS))
     return is_small | pl.coalesce(is_vague, lacks_class, False)
 
 

@@ -57,8 +57,15 @@ def measured(results: Results, row: Record) -> list[Cell]:
 
 
 def overall(results: Results) -> Table:
+    """A row for each model, or for each metric if only that fits."""
     rows = [[model_cell(results, row), *measured(results, row)] for row in results.whole.to_dicts()]
-    return Table(["Model", *measures(results).values()], rows)
+    table = Table(["Model", *measures(results).values()], rows)
+    names, *lines = zip(*rows, strict=True)
+    turned = Table(
+        ["Metric", *(name.text for name in names)],
+        [[Cell(title), *line] for title, line in zip(table.headings[1:], lines, strict=True)],
+    )
+    return turned if table.is_wider_than_screen and not turned.is_wider_than_screen else table
 
 
 def model_cell(results: Results, row: Record) -> Cell:

@@ -1,5 +1,6 @@
 """What the tests say of each candidate, sorted into what a headline has to tell."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from scoreframe.metrics import catalog
 from scoreframe.tables.gate import gain
 
 _VERDICT = pl.col("verdict")
+_ARROW = "\N{NO-BREAK SPACE}→\N{NO-BREAK SPACE}"
 
 
 class Change(NamedTuple):
@@ -73,9 +75,11 @@ class Verdict:
 
     @property
     def untested(self) -> list[str]:
-        """The titles of the reported metrics that have no verdict on the whole table."""
-        tested = self.whole.filter(_VERDICT != "untested")["metric"]
-        return [glossary.title(name) for name in self.results.rates if name not in tested]
+        """The figures of the reported metrics that have no verdict on the whole table."""
+        tested, whole = self.whole.filter(_VERDICT != "untested")["metric"], self.results.whole
+        sides = [whole.filter(model=model) for model in (self.results.baseline, self.model)]
+        others = (name for name in self.results.rates if name not in tested)
+        return [self._figures(name, [side[name][0] for side in sides]) for name in others]
 
     @cached_property
     def metric(self) -> str:
@@ -89,8 +93,9 @@ class Verdict:
         return self._worst_first(self.parts.filter(verdict="worse"))
 
     def leading_losses(self, most: int) -> pl.DataFrame:
-        """Each segment gets a place before any gets a second."""
-        turn = (pl.col("metric") != self.metric).rank("ordinal").over("segment")
+        """Each segment gets a place before any gets a second: the leading metric, or its surest."""
+        doubt = pl.when(pl.col("metric") != self.metric).then("q_value").otherwise(-1)
+        turn = doubt.rank("ordinal").over("segment")
         return self.losses.filter(turn.rank("ordinal") <= most)
 
     @cached_property
@@ -116,11 +121,13 @@ class Verdict:
         found: dict[str, list[str]] = {kind: [] for kind in glossary.SKILLS}
         rows = rows.sort(~pl.col("metric").is_in(["roc_auc", "f1"]), maintain_order=True)
         for metric, *values in rows.select("metric", "baseline_value", "candidate_value").rows():
-            before, after = (text.figure(value, self.results.decimals[metric]) for value in values)
-            found[catalog.find(metric).kind].append(
-                f"{glossary.title(metric)} {before}\N{NO-BREAK SPACE}→\N{NO-BREAK SPACE}{after}"
-            )
+            found[catalog.find(metric).kind].append(self._figures(metric, values))
         return [Change(glossary.SKILLS[kind], said) for kind, said in found.items() if said]
+
+    def _figures(self, metric: str, values: Sequence[float | None]) -> str:
+        decimals = self.results.decimals[metric]
+        said = ("undefined" if one is None else text.figure(one, decimals) for one in values)
+        return f"{glossary.title(metric)} {_ARROW.join(said)}"
 
 
 def verdicts(results: Results) -> list[Verdict]:
