@@ -151,7 +151,7 @@ def _range(min_ratio: float) -> str:
 
 def _first(rows: pl.DataFrame, keys: Sequence[str]) -> str:
     row = rows.row(0, named=True)
-    segment = " / ".join(str(row[key]) for key in keys)
+    segment = " / ".join("(null)" if row[key] is None else str(row[key]) for key in keys)
     return f"{segment!r} for {row['model']!r} on {row['metric']}"
 
 
