@@ -1,6 +1,7 @@
 """Dicts of arrays, expressions for columns, and what is particular to pandas."""
 
 import json
+import re
 
 import duckdb
 import numpy as np
@@ -114,6 +115,21 @@ def test_pandas_names_that_are_not_text(label, score):
     assert found.select("model", "roc_auc").row(0) == ("1", 0.75)
 
 
+def test_a_cluster_needs_no_text_for_a_name():
+    frame = pd.DataFrame(zip(Y, S, "aabc", strict=True))
+    assert sf.evaluate(frame, 0, 1, cluster=2)["n_clusters"].item() == 3
+
+
+@pytest.mark.parametrize("array", [np.array, pd.Series, pl.Series])
+def test_an_array_in_place_of_a_name_is_shown_the_call_that_works(array):
+    way = re.escape("sf.evaluate({'y': y, 'p': p}, 'y', 'p')")
+    for columns in ((array(Y), "s"), ("y", array(S)), ("y", array(Y))):
+        with pytest.raises(sf.InputError, match=way):
+            sf.evaluate({"y": Y, "s": S}, *columns)
+    with pytest.raises(TypeError, match=way):
+        sf.roc_auc(array(Y), array(S))
+
+
 def test_pandas_names_that_are_tuples_or_look_alike():
     frame = pd.DataFrame({("a", "y"): Y, ("a", "s"): S})
     assert sf.evaluate(frame, ("a", "y"), ("a", "s"))["roc_auc"].item() == 0.75
@@ -129,6 +145,20 @@ def test_pandas_keys_keep_their_type_and_order(kind, engine_name):
     assert found["roc_auc"].to_list() == [0, 1, 0.75]
     assert list(map(str, found.head(2).to_pandas()["g"])) == shown
     assert found["g"].is_null().to_list() == [False, False, True]
+
+
+@pytest.mark.parametrize("kind", KEYS)
+def test_a_pandas_key_is_a_reference_by_its_value_or_its_text(kind, engine_name):
+    keys, shown = KEYS[kind]
+    frame = pd.DataFrame({"g": keys, "y": Y, "s": S})
+    gains = sf.gains_curve(frame, "y", "s", by="g", bins=1, engine=engine_name).to_pandas()
+    assert list(map(str, gains["g"])) == shown
+    for reference in (gains["g"][1], shown[1]):
+        found = sf.compare_segments(frame, "y", "s", "g", reference=reference, engine=engine_name)
+        (row,) = found.to_pandas().itertuples()
+        assert (str(row.g), str(row.reference), row.difference) == (*shown, -1)
+    with pytest.raises(sf.InputError, match=re.escape(shown[0])):
+        sf.compare_segments(frame, "y", "s", "g", reference="absent", engine=engine_name)
 
 
 @pytest.mark.parametrize("kind", KEYS)

@@ -38,8 +38,8 @@ RATE_AS_LABEL = (
 )
 FRACTIONAL = "{column} holds {value}, which is not a hard label; pass threshold= to cut scores"
 THIRD_CLASS = (
-    "{column} may hold the positive class and one other value, but holds {value}; "
-    "correct the values or positive=, or use sf.multiclass for more than two classes"
+    "{column} may hold the positive class and one other value, but holds at least "
+    "{value}; correct the values or positive=, or use sf.multiclass for more than two classes"
 )
 NOT_A_CLASS = (
     "{column} holds {value}, which is not a class as it is no whole number; "

@@ -4,7 +4,8 @@ import polars as pl
 
 from scoreframe.cli import terminal
 from scoreframe.cli.terminal import Column
-from scoreframe.display import pandas_keys, text
+from scoreframe.display import text
+from scoreframe.tables import pandas_keys
 
 MOST_MATRIX_CLASSES = 40
 

@@ -10,8 +10,9 @@ from typing import IO
 import polars as pl
 
 from scoreframe.cli import options, terminal
-from scoreframe.display import pandas_keys, saving, text
+from scoreframe.display import saving, text
 from scoreframe.errors import InputError
+from scoreframe.tables import pandas_keys
 
 # What a spreadsheet would run. It reads a plain signed number as that number.
 _FORMULA, _NUMBER = r"^\s*[=+\-@]|^[\t\r]", r"^[+-]\d+(\.\d+)?$"

@@ -12,7 +12,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from scoreframe.display import pandas_keys, text
+from scoreframe.display import text
+from scoreframe.tables import pandas_keys
 
 MOST_ROWS = 1000
 _FEW_ROWS = 12  # up to which the outputs may run down the page

@@ -128,8 +128,8 @@ def _title(role: str, column: IntoColumn, metric: str) -> str:
         raise TypeError(
             f"the {role} must be a column name or a Polars expression, not "
             f"{type(column).__name__}; to score arrays, put them in a table, as in "
-            f"pl.DataFrame({{'y': y, 'p': p}}).select(sf.{metric}('y', 'p')).item() "
-            "or sf.evaluate({'y': y, 'p': p}, 'y', 'p')"
+            f"pl.DataFrame({{'y': y, 'p': p}}).select(sf.{metric}('y', 'p')).item(), with any "
+            "further arguments as they were, or sf.evaluate({'y': y, 'p': p}, 'y', 'p')"
         )
     names = column.meta.root_names()
     return f"{role} {names[0]!r}" if len(names) == 1 else f"the {role}"

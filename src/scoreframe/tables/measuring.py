@@ -11,7 +11,7 @@ from scoreframe.compute.query import Cut, Evaluation, Grouping, Query, Subject
 from scoreframe.engines.duckdb import sums as in_sql
 from scoreframe.errors import InputError
 from scoreframe.sources.source import Wanted
-from scoreframe.tables import arguments
+from scoreframe.tables import arguments, naming
 from scoreframe.tables.arguments import Engine, Models, Names
 from scoreframe.tables.inputs import prepare
 from scoreframe.tables.job import Job, Step
@@ -32,6 +32,8 @@ def prepared(
 ) -> tuple[Job, Evaluation]:
     """The job, and the evaluation with the engines' names for its thresholds' columns."""
     given = evaluation.threshold
+    if cluster is not None and naming.is_own_name(data, cluster):
+        cluster = str(cluster)
     cuts = given.values() if isinstance(given, Mapping) else [given]
     named = dict.fromkeys(cut for cut in cuts if isinstance(cut, str))
     aliases = {name: f"threshold_{position}" for position, name in enumerate(named)}

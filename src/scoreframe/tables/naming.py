@@ -15,18 +15,16 @@ from scoreframe.sources.source import Source
 Column = str | pl.Expr
 Columns = Column | Sequence[Column]
 
+_ARRAYS = "; to score arrays, pass them as the data: sf.evaluate({'y': y, 'p': p}, 'y', 'p')"
+
 
 def listed(data: Any, argument: str, given: Any) -> list[Column]:
     """One column or several. A name that is not text counts as its text, if the data has it."""
-    own = data.columns if hasattr(data, "iloc") else data if isinstance(data, Mapping) else ()
 
     def column(one: Any) -> Column | None:
         if isinstance(one, str | pl.Expr):
             return one
-        is_name = isinstance(one, Hashable) and any(
-            type(name) is not str and name == one for name in own
-        )
-        return str(one) if is_name else None
+        return str(one) if is_own_name(data, one) else None
 
     if given is None:
         return []
@@ -34,18 +32,35 @@ def listed(data: Any, argument: str, given: Any) -> list[Column]:
     columns = []
     for one in given if is_many else [given]:
         if (found := column(one)) is None:
-            if len(own) and isinstance(one, Integral):
+            if len(own := _own_names(data)) and isinstance(one, Integral) and not _is_array(given):
                 raise errors.unknown_name("column", str(one), map(str, own))
-            raise InputError(f"{argument} takes names as text, not {type(one).__name__}")
+            hint = _ARRAYS if _is_array(given) else ""
+            raise InputError(f"{argument} must be names, not {type(one).__name__} values{hint}")
         columns.append(found)
     return columns
 
 
 def single(data: Any, argument: str, given: Any) -> Column:
-    is_array = hasattr(given, "__len__") and not isinstance(given, str | tuple)
-    if given is None or is_array or len(columns := listed(data, argument, given)) != 1:
-        raise InputError(f"{argument} must be one column's name, not {type(given).__name__}")
+    is_many = hasattr(given, "__len__") and not isinstance(given, str | tuple)
+    if given is None or is_many or len(columns := listed(data, argument, given)) != 1:
+        hint = _ARRAYS if _is_array(given) else ""
+        raise InputError(f"{argument} must be one column's name, not {type(given).__name__}{hint}")
     return columns[0]
+
+
+def is_own_name(data: Any, given: Any) -> bool:
+    """Whether pandas data or a dict has a column of this name, which is not text."""
+    return isinstance(given, Hashable) and any(
+        type(name) is not str and name == given for name in _own_names(data)
+    )
+
+
+def _own_names(data: Any) -> Collection[Any]:
+    return data.columns if hasattr(data, "iloc") else data if isinstance(data, Mapping) else ()
+
+
+def _is_array(given: Any) -> bool:
+    return hasattr(given, "dtype") and hasattr(given, "__len__")
 
 
 def stored(columns: Iterable[Column]) -> list[str]:

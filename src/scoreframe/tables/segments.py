@@ -11,7 +11,7 @@ from scoreframe.compute.finish.comparison import independent, with_verdicts
 from scoreframe.compute.finish.metrics import with_intervals
 from scoreframe.compute.query import DEFAULT_THRESHOLD
 from scoreframe.errors import InputError
-from scoreframe.tables import arguments, measuring, naming
+from scoreframe.tables import arguments, measuring, naming, pandas_keys
 from scoreframe.tables.arguments import Engine, Models, Names, Threshold, WeightKind
 from scoreframe.tables.job import Job
 
@@ -87,9 +87,9 @@ def _reference(job: Job, sums: pl.DataFrame, key: str, given: Any) -> pl.DataFra
     values = sizes.sort("rows", key, descending=[True, False], nulls_last=True)
     if given is None:
         return values.head(1)
-    shown = values.select(job.shown(key)).to_series()
+    shown = pandas_keys.spelt_out(values.select(job.shown(key))).to_series()
     # Its text finds a value too, since that is all that a command line has.
-    spellings = [shown.to_list(), key_texts(shown)]
+    spellings = [shown.to_list(), _texts(shown)]
     for wanted, known in zip((given, str(given)), spellings, strict=True):
         if wanted in known:
             return values[known.index(wanted)]
@@ -98,7 +98,7 @@ def _reference(job: Job, sums: pl.DataFrame, key: str, given: Any) -> pl.DataFra
     raise InputError(f"the reference {given!r} never occurs in {title}, which holds {some}")
 
 
-def key_texts(keys: pl.Series) -> list[str | None]:
+def _texts(keys: pl.Series) -> list[str | None]:
     if keys.dtype == pl.Boolean:
         return keys.cast(pl.String).to_list()
     return [None if value is None else str(value) for value in keys]

@@ -7,8 +7,8 @@ from typing import Any
 import polars as pl
 
 from scoreframe.display import text
-from scoreframe.display.pandas_keys import spelt_out
 from scoreframe.errors import InputError
+from scoreframe.tables.pandas_keys import spelt_out
 
 Spec = dict[str, Any]
 

@@ -10,7 +10,6 @@ from typing import Any
 import polars as pl
 
 from scoreframe.display import text
-from scoreframe.display.pandas_keys import spelt_out
 from scoreframe.display.report import thresholds
 from scoreframe.display.report.roles import Roles, only
 from scoreframe.errors import InputError
@@ -19,6 +18,7 @@ from scoreframe.tables import arguments, curves
 from scoreframe.tables.arguments import Names
 from scoreframe.tables.comparison import compare
 from scoreframe.tables.metrics import evaluate
+from scoreframe.tables.pandas_keys import spelt_out
 
 WHOLE = pl.col("grouped_by") == ""
 _CURVE_POINTS = 400
