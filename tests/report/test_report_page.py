@@ -7,6 +7,7 @@ import samples
 from reading import points, records, said, value
 from sklearn.metrics import brier_score_loss
 
+from scoreframe.display.report import figures
 from scoreframe.display.report import page as layout
 
 DATA = samples.synthetic(3000)
@@ -71,6 +72,16 @@ def test_a_page_out_of_room_lists_the_largest_segments(show, write, stores_repor
     page.get_by_role("button", name="Rows").click()
     fewest = rows["g"].unique_counts().top_k(listed).min()
     assert records(page, "#segments table")[0]["Rows"] == str(fewest)
+
+
+def test_a_page_with_no_room_to_spare_says_what_it_leaves_out(show, write, monkeypatch):
+    monkeypatch.setattr(layout, "_MOST_BYTES", 0)
+    monkeypatch.setattr(figures, "MOST_MODELS", 1)
+    page = show(write(DATA, "y", ["s", "t"], by="g", metrics="brier"))
+    assert "The charts show only the first 1 models" in said(page, "body")
+    assert "Only the largest 0 of 3 segments" in said(page, "#segments .note")
+    assert [row["name"] for row in records(page, ".overall")] == ["s", "t"]
+    assert {point[0] for chart in ("ROC", "Calibration") for point in points(page, chart)} == {"s"}
 
 
 def test_text_stays_text(show, write):

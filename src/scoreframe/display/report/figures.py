@@ -15,13 +15,15 @@ from scoreframe.display.charts.segments import segments
 from scoreframe.display.report.results import Results
 from scoreframe.display.report.verdict import Verdict
 
+MOST_MODELS = 28  # as many as colours and dashes tell apart; more would only fill the file
 # Shrinking a wide chart for a phone would leave its labels too small to read.
 _LAYOUTS = {"wide": Layout(10, width=320, label=30), "narrow": Layout(10, width=180, label=22)}
 
 
 def of_whole_table(results: Results, points: pl.DataFrame) -> dict[str, Markup]:
     """By title. `points` are those of the threshold control."""
-    drawn, specs = results.curves, {}
+    drawn = {name: _of_first_models(rows, results) for name, rows in results.curves.items()}
+    points, specs = _of_first_models(points, results), {}
     if "roc" in drawn:
         specs["ROC curve"] = _with_stops(curves.roc(drawn["roc"]), points)
         specs["Precision-recall curve"] = _with_stops(curves.pr(drawn["pr"]), points)
@@ -37,8 +39,13 @@ def of_differences(verdict: Verdict) -> dict[str, Markup]:
 
 
 def of_segments(results: Results, metric: str) -> dict[str, Markup]:
+    rows = _keyed(_of_first_models(results.metrics, results))
     fewest = results.settings["min_class_size"]
-    return _each_layout(lambda layout: segments(_keyed(results.metrics), metric, layout, fewest))
+    return _each_layout(lambda layout: segments(rows, metric, layout, fewest))
+
+
+def _of_first_models(rows: pl.DataFrame, results: Results) -> pl.DataFrame:
+    return rows.filter(pl.col("model").is_in(list(results.roles.models)[:MOST_MODELS]))
 
 
 def _keyed(rows: pl.DataFrame) -> pl.DataFrame:

@@ -31,6 +31,7 @@ def render(results: Results, slices: Mapping[str, Outcome], title: str) -> str:
         "slices": slices,
         "control": control,
         "curves": figures.of_whole_table(results, control.points),
+        "most_models": figures.MOST_MODELS,
         "listing": None,
     }
     if results.segment_count:

@@ -38,7 +38,7 @@ class Table(NamedTuple):
         total = 0.0
         for heading, *cells in list(zip(self.headings, *self.rows, strict=True))[1:]:
             words = " ".join([heading, *(cell.text for cell in cells)]).split()
-            total += 2 + max(*map(len, words), *(under * len(cell.under) for cell in cells))
+            total += 2 + max(0, *map(len, words), *(under * len(cell.under) for cell in cells))
         return total
 
 
