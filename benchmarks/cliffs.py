@@ -3,7 +3,7 @@
 import polars as pl
 
 from benchmarks.measure import heading, lead, race, row
-from benchmarks.speed import EVALUATORS, evaluators
+from benchmarks.speed import evaluators
 from benchmarks.workloads import EIGHT, binary
 
 _KEY, _SCORE = pl.col("g"), pl.col("s0")
@@ -15,17 +15,15 @@ SHAPES = {
     "Float32": ({}, {"s0": _SCORE.cast(pl.Float32)}),
     "negative scores (no losses)": ({}, {"s0": (_SCORE / (1 - _SCORE)).log()}),
     "100 distinct scores": ({}, {"s0": ((_SCORE * 100).floor() + 0.5) / 100}),
-    "weights": ({"weighted": True}, {}),
-    "10 models": ({"models": 10}, {}),
 }
+_ENTERED = ("scoreframe", "scoreframe in SQL", "polarbearings")
 
 
 def run(rows):
-    heading("Shape", *EVALUATORS, "Lead over the fastest peer")
+    heading("Shape", *_ENTERED, "Lead over polarbearings", "The same in SQL")
     for shape, (options, changes) in SHAPES.items():
-        metrics = EIGHT[:6] if "no losses" in shape else EIGHT
         frame = binary(rows, **options).with_columns(**changes)
-        tolerance = 1e-5 if shape == "Float32" else 1e-9  # the peers sum in Float32
-        found = race(frame, evaluators(frame, metrics), tolerance)
-        cells = (found.get(name, "not run") for name in EVALUATORS)
-        row(shape, *cells, lead(found, "scoreframe", "polarbearings", "polars-ds"))
+        able = evaluators(frame, EIGHT[:6] if "no losses" in shape else EIGHT)
+        tolerance = 1e-5 if shape == "Float32" else 1e-9  # the peer sums in Float32
+        found = race(frame, {name: able[name] for name in _ENTERED}, tolerance)
+        row(shape, *found.values(), *(lead(found, ours, "polarbearings") for ours in _ENTERED[:2]))

@@ -124,14 +124,18 @@ def _sql(frame, query):
     return _connection().register("t", frame.to_arrow()).sql(query).pl().to_numpy()
 
 
-def table_macro(frame):
-    call = f"sf_evaluate('t', 'y', 's0', by := {roles(frame)[1]}, metrics := ['roc_auc'])"
-    return _sql(frame, f"SELECT roc_auc FROM {call}")
+def table_macro(frame, metrics=AUC):
+    models, keys, weight = roles(frame)
+    call = f"sf_evaluate('t', 'y', {models}, by := {keys}, metrics := {list(metrics)}"
+    call += f", weight := '{weight}')" if weight else ")"
+    found = _sql(frame, f"SELECT {', '.join(metrics)} FROM {call}")
+    return found.reshape(-1, len(models) * len(metrics))
 
 
 def aggregate_macro(frame):
     grouping = "GROUP BY g ORDER BY g" if "g" in frame.columns else ""
-    return _sql(frame, f"SELECT sf_roc_auc(y, s0) FROM t {grouping}")
+    weight = ", weight := w" if "w" in frame.columns else ""
+    return _sql(frame, f"SELECT sf_roc_auc(y, s0{weight}) FROM t {grouping}")
 
 
 def midrank_query(frame):

@@ -1,53 +1,46 @@
-"""How time follows the rows on each surface, and the fixed costs."""
+"""How time and memory follow the rows and the models, and the fixed costs."""
 
 from functools import partial
-from operator import attrgetter
 
 import duckdb
+import polars as pl
 
 import scoreframe as sf
 from benchmarks import contenders, workloads
 from benchmarks.measure import heading, race, row, timed
 
-_ROUNDS, _SECONDS = 3, attrgetter("seconds")
-SURFACES = {
-    "`evaluate` on Polars, eight": contenders.evaluate,
-    "`evaluate` on DuckDB, eight": partial(contenders.evaluate, engine="duckdb"),
-    "`sf.roc_auc`": contenders.expression,
-    "`sf_evaluate`, AUC": contenders.table_macro,
-    "`sf_roc_auc`": contenders.aggregate_macro,
+TABLES = {
+    "`evaluate` on Polars": contenders.evaluate,
+    "`evaluate` on DuckDB": partial(contenders.evaluate, engine="duckdb"),
+    "`sf_evaluate`": partial(contenders.table_macro, metrics=workloads.EIGHT),
 }
+AGGREGATES = {"`sf.roc_auc`": contenders.expression, "`sf_roc_auc`": contenders.aggregate_macro}
 
 
-def _best_of_rounds(frames):
-    """The sizes take turns, so that a slow minute on a shared machine does not pass for growth."""
-    rounds = [[race(frame, SURFACES, None) for frame in frames] for _ in range(_ROUNDS)]
-    return [
-        {name: min((found[name] for found in races), key=_SECONDS) for name in SURFACES}
-        for races in zip(*rounds, strict=True)
-    ]
+def _tenfold(surfaces, frames):
+    heading("Surface", *frames, "Growth")
+    small, large = (race(frame, surfaces, None) for frame in frames.values())
+    for name in surfaces:
+        row(name, small[name], large[name], f"{large[name].seconds / small[name].seconds:.1f}x")
+
+
+def _cube(engine):
+    keys = {f"k{bit}": pl.col("g") // 2**bit % 2 for bit in range(7)}
+    frame = workloads.binary(200, 128).with_columns(**keys)
+    return sf.evaluate(frame, "y", "s0", by=list(keys), totals="cube", engine=engine)
 
 
 def run(rows):
-    sizes = (rows // 10, rows)
-    heading("Surface", "Segments", *(f"{size:,} rows" for size in sizes), "Growth")
-    for segments in (0, 1000):
-        small, large = _best_of_rounds([workloads.binary(size, segments) for size in sizes])
-        for name in SURFACES:
-            growth = f"{large[name].seconds / small[name].seconds:.1f}x"
-            row(name, f"{segments:,}" if segments else "none", small[name], large[name], growth)
+    _tenfold(TABLES | AGGREGATES, {f"{n:,} rows": workloads.binary(n) for n in (rows // 10, rows)})
+    _tenfold(TABLES, {"1 model": workloads.binary(rows), "10": workloads.binary(rows, models=10)})
 
+    small = workloads.binary(1000, 10)
     heading("Fixed cost", "Time")
-    for title, *call in (
-        ("`evaluate`, 1,000 rows", sf.evaluate, workloads.binary(1000, 0), "y", "s0"),
-        (
-            "the same by 10 segments",
-            partial(sf.evaluate, by="g"),
-            workloads.binary(1000, 10),
-            "y",
-            "s0",
-        ),
-        ("`register`", lambda: sf.register(duckdb.connect())),
-    ):
-        seconds = min(timed(*call).seconds for _ in range(_ROUNDS))
-        row(title, f"{seconds * 1000:.1f} ms")
+    for title, work in {
+        "`evaluate`, 1,000 rows in 10 segments": partial(sf.evaluate, small, "y", "s0", by="g"),
+        "`sf_evaluate`, the same": partial(contenders.table_macro, small, workloads.EIGHT),
+        "a cube of 7 keys on 200 rows, Polars": partial(_cube, "polars"),
+        "the same on DuckDB": partial(_cube, "duckdb"),
+        "`register`": lambda: sf.register(duckdb.connect()),
+    }.items():
+        row(title, f"{timed(work).seconds * 1000:.0f} ms")

@@ -6,10 +6,8 @@ from tempfile import TemporaryDirectory
 
 import pyarrow.parquet
 
-import scoreframe as sf
-from benchmarks import workloads
-from benchmarks.contenders import AUC
-from benchmarks.measure import alone, heading, require_agreement, row, timed
+from benchmarks import released, workloads
+from benchmarks.measure import alone, heading, lead, require_agreement, row, timed
 from benchmarks.workloads import EIGHT
 
 _UNRANKED = [name for name in EIGHT if name not in ("roc_auc", "average_precision")]
@@ -28,7 +26,13 @@ def _write(folder, rows, times):
 
 
 def evaluate(path, metrics, **options):
+    import scoreframe as sf
+
     return sf.evaluate(path, "y", "s0", metrics=metrics, **options).select(metrics).to_numpy()
+
+
+def _as_released(work, **options):
+    return released.call(partial(work, **options))
 
 
 def _measured(*arguments, **options):
@@ -47,16 +51,14 @@ def run(rows):
             files = (small[kind], large[kind])
             row(title, *(_measured(file, _UNRANKED, by="g", engine=engine) for file in files))
 
+        limited = partial(evaluate, large[0], EIGHT, memory_limit="2GB")
         ways = {
-            '`memory_limit="2GB"`': {"memory_limit": "2GB"},
-            '`engine="auto"`': {},
+            '`memory_limit="2GB"`': limited,
+            "the same, first release": partial(_as_released, limited),
+            '`engine="auto"`': partial(evaluate, large[0], EIGHT),
         }
-        heading(f"{10 * rows:,} Parquet rows", *ways)
-        for title, metrics, by in (
-            ("ROC AUC, no segments", AUC, ()),
-            ("eight, no segments", EIGHT, ()),
-            ("eight, 1,000 segments", EIGHT, "g"),
-        ):
-            found = {way: _measured(large[0], metrics, by=by, **ways[way]) for way in ways}
+        heading(f"Eight metrics, {10 * rows:,} Parquet rows", *ways, "Lead over the release")
+        for title, by in (("no segments", ()), ("1,000 segments", "g")):
+            found = {way: alone(timed, partial(work, by=by)) for way, work in ways.items()}
             require_agreement(found)
-            row(title, *found.values())
+            row(title, *found.values(), lead(found, *list(ways)[:2]))

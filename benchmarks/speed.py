@@ -1,21 +1,21 @@
-"""The main workloads, beside the other libraries."""
+"""Eight metrics on the main workloads, beside the first release and the other libraries."""
 
 from functools import partial
 from pathlib import Path
 
 import polars as pl
 
-from benchmarks import chart, contenders, workloads
-from benchmarks.contenders import AUC
+from benchmarks import chart, contenders, released, workloads
 from benchmarks.measure import heading, lead, race, row
 
 EVALUATORS = {
     "scoreframe": contenders.evaluate,
+    "scoreframe in SQL": contenders.table_macro,
     "polarbearings": contenders.polarbearings,
     "polars-ds": contenders.polars_ds,
     "scikit-learn loop": contenders.scikit_learn,
-    "scoreframe on DuckDB": partial(contenders.evaluate, engine="duckdb"),
 }
+_RELEASE = {"first release": partial(released.call, contenders.evaluate)}
 
 
 def evaluators(frame, metrics=workloads.EIGHT):
@@ -30,28 +30,18 @@ def evaluators(frame, metrics=workloads.EIGHT):
 
 
 def run(rows):
-    heading("Segments", *EVALUATORS, "Lead over polarbearings")
-    for segments in (0, 1000, rows // 100):
-        frame = workloads.binary(rows, segments)
-        found = race(frame, evaluators(frame))
-        cells = (found.get(name, "not run") for name in EVALUATORS)
-        row(f"{segments:,}" if segments else "none", *cells, lead(found, *list(found)[:2]))
-        if segments == 1000:
-            title = f"Eight metrics, {rows:,} rows, 1,000 segments"
-            chart.save(found, title, Path("speed.svg"))
-
-    ours = {"scoreframe": contenders.expression}
-    weighing = {"polarbearings": partial(contenders.polarbearings, metrics=AUC)}
-    grouping = weighing | {"polars-ds": partial(contenders.polars_ds, metrics=AUC)}
-    in_sql = {"scoreframe": contenders.table_macro, "midrank query": contenders.midrank_query}
-    heading("ROC AUC alone", "scoreframe", "Against", "Lead over the fastest")
-    for title, options, entered in (
-        ("`select`", {"segments": 0}, ours | grouping | {"rapidstats": contenders.rapidstats}),
-        ("`group_by`, 1,000 segments", {}, ours | grouping),
-        ("the same with weights", {"weighted": True}, ours | weighing),
-        ("`sf_evaluate`, 1,000 segments", {}, in_sql),
-        ("`sf_roc_auc`, 1,000 segments", {}, in_sql | {"scoreframe": contenders.aggregate_macro}),
-    ):
-        found = race(workloads.binary(rows, **options), entered)
-        peers = "; ".join(f"{name} {measured}" for name, measured in list(found.items())[1:])
-        row(title, found["scoreframe"], peers, lead(found, *found))
+    names = [*EVALUATORS, *_RELEASE]
+    heading("Segments", *names, "Lead over polarbearings", "The same in SQL")
+    for title, options in {
+        "none": {"segments": 0},
+        "1,000": {},
+        f"{rows // 100:,}": {"segments": rows // 100},
+        "1,000, with weights": {"weighted": True},
+    }.items():
+        frame = workloads.binary(rows, **options)
+        found = race(frame, evaluators(frame) | _RELEASE)
+        leads = (lead(found, ours, "polarbearings") for ours in names[:2])
+        row(title, *(found.get(name, "not run") for name in names), *leads)
+        if not options:
+            drawn = {name: found[name] for name in EVALUATORS}
+            chart.save(drawn, f"Eight metrics, {rows:,} rows, 1,000 segments", Path("speed.svg"))

@@ -1,4 +1,4 @@
-"""The classification report, and what uncertainty costs."""
+"""The classification report, beside scikit-learn's."""
 
 from functools import partial
 
@@ -7,7 +7,6 @@ import polars as pl
 
 import scoreframe as sf
 from benchmarks import contenders, workloads
-from benchmarks.contenders import AUC
 from benchmarks.measure import heading, lead, race, row
 
 
@@ -26,14 +25,6 @@ def report_loop(frame):
     return np.array([one[name]["f1-score"] for one in reports for name in one if name.isdigit()])
 
 
-def auc(frame, **options):
-    return contenders.evaluate(frame.drop("s1"), AUC, **options)
-
-
-def compare(frame, engine):
-    return sf.compare(frame, "y", "s0", "s1", by="g", engine=engine)[["baseline_value"]].to_numpy()
-
-
 def run(rows):
     entered = {
         "scoreframe": report,
@@ -47,10 +38,3 @@ def run(rows):
     ):
         found = race(workloads.classified(rows, *shape), entered)
         row(title, *found.values(), lead(found, "scoreframe", "scikit-learn loop"))
-
-    heading("Engine", "ROC AUC alone", "With intervals", "`compare`")
-    for engine in ("polars", "duckdb"):
-        works = {"alone": auc, "intervals": partial(auc, confidence=0.95), "compare": compare}
-        entered = {name: partial(work, engine=engine) for name, work in works.items()}
-        plain, *others = race(workloads.binary(rows, models=2), entered).values()
-        row(engine, plain, *(f"{one} ({one.seconds / plain.seconds:.1f}x)" for one in others))

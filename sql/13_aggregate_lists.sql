@@ -4,89 +4,97 @@
 -- Sorting plain scores is twice as fast as sorting rows. The sort is stable, so with a copy of the
 -- positives' scores on each side of the others, the copies land just before and after their tie.
 
-CREATE OR REPLACE MACRO _sf_bracketed(probes, others) AS
-    list_grade_up(list_concat(probes, others, probes), 'DESC', 'NULLS LAST');
-
--- Where the two copies of each of `size` probes landed, from the highest probe down.
-CREATE OR REPLACE MACRO _sf_brackets(graded, size) AS [
-    {
-        opening: list_filter(_sf_copies, lambda _sf_copy: graded[_sf_copy] <= size),
-        closing: list_filter(_sf_copies, lambda _sf_copy: graded[_sf_copy] > size)
-    }
-    FOR _sf_copies IN [list_where(
-        range(1, len(graded) + 1),
-        [_sf_from <= size OR _sf_from > len(graded) - size FOR _sf_from IN graded]
-    )]
-][1];
-
--- Each positive's place, where every row weighs 1. The arguments are lists of scores.
-CREATE OR REPLACE MACRO _sf_counted_places(positives, negatives) AS [
+-- The places of the copies, in order. Those before their tie are negated.
+CREATE OR REPLACE MACRO _sf_copies(positives, negatives) AS [
     [
-        {
-            positive: 1::DOUBLE,
-            tp: (_sf_b[1]['closing'][_sf_k] - _sf_k)::DOUBLE,
-            fp: (_sf_b[2]['closing'][_sf_k] - _sf_b[1]['closing'][_sf_k])::DOUBLE,
-            tp_above: (_sf_b[1]['opening'][_sf_k] - _sf_k)::DOUBLE,
-            fp_above: (_sf_b[2]['opening'][_sf_k] - _sf_b[1]['opening'][_sf_k])::DOUBLE
-        }
-        FOR _sf_k IN range(1, len(positives) + 1)
+        list_filter(
+            list_transform(
+                list_grade_up(list_concat(positives, negatives, positives), 'DESC', 'NULLS LAST'),
+                lambda _sf_from, _sf_to: CASE
+                    WHEN _sf_from <= _sf_positives_end THEN -_sf_to
+                    WHEN _sf_from > _sf_negatives_end THEN _sf_to
+                    ELSE 0
+                END
+            ),
+            lambda _sf_copy: _sf_copy <> 0
+        )
+        FOR _sf_negatives_end IN [len(positives) + len(negatives)]
     ]
-    FOR _sf_b IN [[
-        _sf_brackets(_sf_graded, len(positives))
-        FOR _sf_graded IN [_sf_bracketed(positives, []), _sf_bracketed(positives, negatives)]
-    ]]
-][1];
+    FOR _sf_positives_end IN [len(positives)]
+][1][1];
 
-CREATE OR REPLACE MACRO _sf_scores_of(items) AS [_sf_item['score'] FOR _sf_item IN items];
+-- Each positive's place, where every row weighs 1.
+-- The k-th copy of one side is the j-th of both, and so has j - k of the other side above it.
+CREATE OR REPLACE MACRO _sf_counted_places(copies) AS list_transform(
+    list_zip(
+        list_filter(range(1, len(copies) + 1), lambda _sf_j: copies[_sf_j] < 0),
+        list_filter(range(1, len(copies) + 1), lambda _sf_j: copies[_sf_j] > 0)
+    ),
+    lambda _sf_js, _sf_k: {
+        positive: 1::DOUBLE,
+        tp: (_sf_js[2] - _sf_k)::DOUBLE,
+        fp: (copies[_sf_js[2]] - _sf_js[2])::DOUBLE,
+        tp_above: (_sf_js[1] - _sf_k)::DOUBLE,
+        fp_above: (-copies[_sf_js[1]] - _sf_js[1])::DOUBLE
+    }
+);
 
--- The weight of `items` above each probe, followed by their weight at or above each.
-CREATE OR REPLACE MACRO _sf_weights_around(probes, items) AS [
-    _sf_running_sums_at(
-        [coalesce(items[greatest(_sf_g - len(probes), 0)]['weight'], 0) FOR _sf_g IN _sf_graded],
-        [
-            _sf_found['opening'] || _sf_found['closing']
-            FOR _sf_found IN [_sf_brackets(_sf_graded, len(probes))]
-        ][1]
-    )
-    FOR _sf_graded IN [_sf_bracketed(probes, _sf_scores_of(items))]
-][1];
-
--- Each positive's place. The arguments are lists of STRUCT(score, weight).
-CREATE OR REPLACE MACRO _sf_weighed_places(positives, negatives) AS [
-    list_transform(
-        list_grade_up(_sf_scores_of(positives), 'DESC', 'NULLS LAST'),
-        lambda _sf_row, _sf_k: {
-            positive: positives[_sf_row]['weight'],
-            tp: _sf_w[1][len(positives) + _sf_k],
-            fp: _sf_w[2][len(positives) + _sf_k],
-            tp_above: _sf_w[1][_sf_k],
-            fp_above: _sf_w[2][_sf_k]
-        }
-    )
+-- The same places with weights in place of counts, given each class's weights down the scores.
+CREATE OR REPLACE MACRO _sf_weighed_places(places, positive_weights, negative_weights) AS [
+    list_transform(positive_weights, lambda _sf_weight, _sf_k: {
+        positive: _sf_weight,
+        tp: _sf_w[1][2 * _sf_k - 1],
+        fp: _sf_w[2][2 * _sf_k - 1],
+        tp_above: _sf_w[1][2 * _sf_k],
+        fp_above: _sf_w[2][2 * _sf_k]
+    })
     FOR _sf_w IN [[
-        _sf_weights_around(_sf_scores_of(positives), _sf_class)
-        FOR _sf_class IN [positives, negatives]
+        _sf_running_sums_at(_sf_class[1], _sf_class[2]::BIGINT[])
+        FOR _sf_class IN [
+            [positive_weights, flatten([[_sf_c['tp'], _sf_c['tp_above']] FOR _sf_c IN places])],
+            [negative_weights, flatten([[_sf_c['fp'], _sf_c['fp_above']] FOR _sf_c IN places])]
+        ]
     ]]
 ][1];
 
-CREATE OR REPLACE MACRO _sf_by_class(item, is_positive, weight) AS {
-    positives: coalesce(list(item) FILTER (is_positive AND weight IS NOT NULL), []),
-    negatives: coalesce(list(item) FILTER (NOT is_positive AND weight IS NOT NULL), [])
+-- One class's `scores`, and its `weights` down the scores unless the rows are only counted.
+CREATE OR REPLACE MACRO _sf_class_lists(is_member, score, weight, is_counted) AS {
+    scores: coalesce(list(score) FILTER (is_member), []),
+    weights: CASE WHEN NOT is_counted THEN [
+        list_select(
+            [_sf_item['weight'] FOR _sf_item IN _sf_items],
+            list_grade_up([_sf_item['score'] FOR _sf_item IN _sf_items], 'DESC', 'NULLS LAST')
+        )
+        FOR _sf_items IN [coalesce(list({score: score, weight: weight}) FILTER (is_member), [])]
+    ][1] END
 };
 
 CREATE OR REPLACE MACRO _sf_list_places(is_positive, score, weight, is_counted) AS {
     positives: _sf_sum_if(is_positive, weight),
     negatives: _sf_sum_if(NOT is_positive, weight),
-    places: CASE
-        WHEN is_counted THEN [
-            _sf_counted_places(_sf_lists['positives'], _sf_lists['negatives'])
-            FOR _sf_lists IN [_sf_by_class(score, is_positive, weight)]
-        ][1]
-        ELSE [
-            _sf_weighed_places(_sf_lists['positives'], _sf_lists['negatives'])
-            FOR _sf_lists IN [_sf_by_class({score: score, weight: weight}, is_positive, weight)]
-        ][1]
-    END
+    places: [
+        if(
+            _sf_found['positive_weights'] IS NULL,
+            _sf_found['places'],
+            _sf_weighed_places(
+                _sf_found['places'], _sf_found['positive_weights'], _sf_found['negative_weights']
+            )
+        )
+        FOR _sf_found IN [
+            {
+                places: [
+                    _sf_counted_places(_sf_at)
+                    FOR _sf_at IN [_sf_copies(_sf_of[1]['scores'], _sf_of[2]['scores'])]
+                ][1],
+                positive_weights: _sf_of[1]['weights'],
+                negative_weights: _sf_of[2]['weights']
+            }
+            FOR _sf_of IN [(
+                _sf_class_lists(is_positive AND weight IS NOT NULL, score, weight, is_counted),
+                _sf_class_lists(NOT is_positive AND weight IS NOT NULL, score, weight, is_counted)
+            )]
+        ]
+    ][1]
 };
 
 -- The weight of each class, and the `places` of the positives: `tp` and `fp` weigh the rows at or

@@ -33,7 +33,9 @@ FROM _sf_classified;
 CREATE OR REPLACE MACRO _sf_dot(mass, term) AS coalesce(sum(mass * term), 0);
 
 -- Each segment's sums. This is the one pass that applies the input rules, as `is_valid`.
-CREATE OR REPLACE MACRO _sf_additive(weighed, positive_class, is_hard, title) AS TABLE
+-- Where rows are only counted, differences are exact, and spare a sum each.
+CREATE OR REPLACE MACRO _sf_additive(weighed, positive_class, is_hard, title, is_counted := false)
+AS TABLE
 SELECT
     segment,
     count(is_positive) AS n,
@@ -41,13 +43,13 @@ SELECT
     count(nullif(is_row, false)) - n AS n_missing,
     count(nullif(_sf_is_used(label, baseline_score, weight) AND score IS NULL, false))
         AS n_missing_candidate,
-    sum(positive) AS positives,
-    sum(negative) AS negatives,
+    if(is_counted, n_positive, sum(positive)) AS positives,
+    if(is_counted, n - n_positive, sum(negative)) AS negatives,
 
     _sf_dot(positive, called) AS tp,
     _sf_dot(negative, called) AS fp,
-    _sf_dot(positive, 1 - called) AS fn,
-    _sf_dot(negative, 1 - called) AS tn,
+    if(is_counted, positives - tp, _sf_dot(positive, 1 - called)) AS fn,
+    if(is_counted, negatives - fp, _sf_dot(negative, 1 - called)) AS tn,
     _sf_dot(positive, loss) AS loss_positive_sum,
     _sf_dot(negative, loss) AS loss_negative_sum,
     _sf_dot(positive, squared_error) AS squared_error_positive_sum,

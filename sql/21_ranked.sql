@@ -1,6 +1,6 @@
 -- The sums that need a sort. A ranking metric reduces a formula over the `places` of the positives:
--- `tp` and `fp` weigh the rows at or above a place, and `tp_above` and `fp_above` leave its tie out.
--- The width of what is sorted is the cost, and past the sort only the positives need more work.
+-- `tp` and `fp` weigh the rows at or above a place, and `tp_above` and `fp_above` leave out its
+-- tie. The width of what is sorted is the cost, and past the sort only positives need more work.
 
 CREATE OR REPLACE MACRO _sf_sum_over_places(positive, value) AS sum(positive * value);
 CREATE OR REPLACE MACRO _sf_max_over_places(positive, value) AS max(if(positive > 0, value, NULL));

@@ -81,7 +81,9 @@ WITH _sf_sides AS (
     FROM _sf_with_intervals(estimates), _sf_reference(estimates, named, title)
 ),
 _sf_references AS (
-    SELECT COLUMNS('.+') AS "reference_\0" FROM _sf_sides WHERE across IS NOT DISTINCT FROM reference
+    SELECT COLUMNS('.+') AS "reference_\0"
+    FROM _sf_sides
+    WHERE across IS NOT DISTINCT FROM reference
 ),
 _sf_both AS (
     SELECT * REPLACE (coalesce(reference_n, 0) AS reference_n)

@@ -194,7 +194,8 @@ CREATE OR REPLACE MACRO _sf_evaluation(
         struct_insert(
             _sf_asked,
             is_cut := _sf_needs(_sf_asked['metrics'], ['count', 'threshold']),
-            scored := _sf_asked['request']['models'] || if(baseline IS NULL, [], [baseline::VARCHAR])
+            scored := _sf_asked['request']['models']
+                || if(baseline IS NULL, [], [baseline::VARCHAR])
         )
         FOR _sf_asked IN [
             {request: request, metrics: _sf_metrics_named(_sf_names(metrics, 'metrics'))}

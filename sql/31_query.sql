@@ -59,7 +59,8 @@ CREATE OR REPLACE MACRO _sf_outputs_sql(r, outputs) AS [
         THEN _sf_fail('a key in ' || r.keys::VARCHAR || ' clashes with an output column; rename it')
         ELSE _sf_joined(list_transform(
             _sf_keys_sql(r),
-            lambda _sf_read, _sf_n: '_sf_result.' || _sf_read || ' AS ' || _sf_name_sql(r.keys[_sf_n])
+            lambda _sf_read, _sf_n:
+                '_sf_result.' || _sf_read || ' AS ' || _sf_name_sql(r.keys[_sf_n])
         ) || _sf_outputs, ', ')
     END
     FOR _sf_outputs IN [list_concat(

@@ -10,7 +10,8 @@ CREATE OR REPLACE MACRO _sf_uncertain(r) AS
 CREATE OR REPLACE MACRO _sf_term_columns(m, side) AS if(
     m['term'] = 'called',
     [side || _sf_cell FOR _sf_cell IN ['tp', 'fp', 'fn', 'tn']],
-    [side || m['term'] || '_positive_sum', side || m['term'] || '_negative_sum', 'positives', 'negatives']
+    [side || m['term'] || _sf_class FOR _sf_class IN ['_positive_sum', '_negative_sum']]
+        || ['positives', 'negatives']
 );
 
 -- In `_sf_source`, the scored columns are followed by their thresholds' columns, if any.
@@ -41,12 +42,12 @@ CREATE OR REPLACE MACRO _sf_score_checks_sql(r, nth) AS format(
 -- The `nth` scored column, measured against the `other`, which without a baseline is itself.
 CREATE OR REPLACE MACRO _sf_readings_sql(r, nth, other) AS format(
     'SELECT
-         segment, is_row, cluster, label, weight,
+         segment, is_row, cluster, label, {6} AS weight,
          column_{0} AS score,
          column_{1} AS baseline_score,
          _sf_is_called(column_{0}, {2}, {4}) AS is_called,
          {3} AS is_baseline_called,
-         _sf_is_used(label, column_{0}, weight) AND column_{1} IS NOT NULL AS is_used,
+         _sf_is_used(label, column_{0}, {6}) AND column_{1} IS NOT NULL AS is_used,
          CASE WHEN is_used THEN {5} END AS is_valid
      FROM _sf_source',
     nth,
@@ -64,7 +65,8 @@ CREATE OR REPLACE MACRO _sf_readings_sql(r, nth, other) AS format(
         [_sf_weight_check_sql(r, r.is_frequency)],
         if(r.cluster IS NULL, [],
            ['_sf_check_cluster(cluster, ' || _sf_title_sql(r, 'cluster', r.cluster) || ')'])
-    ), ' AND ')
+    ), ' AND '),
+    if(r.weight IS NULL, 'true', 'weight')  -- a constant costs nothing for each row
 );
 
 -- Intervals read the four cells too, for the effective size of a proportion.
@@ -86,7 +88,7 @@ CREATE OR REPLACE MACRO _sf_each_model_sql(r, step) AS [
             '(WITH _sf_readings AS ({0}),
                   _sf_rows AS NOT MATERIALIZED (FROM _sf_weighed(''_sf_readings'', {1}, {2})),
                   _sf_scored AS NOT MATERIALIZED (FROM _sf_rows WHERE is_used),
-                  _sf_totals AS (SELECT {3} FROM _sf_additive(''_sf_rows'', {1}, {4}, {5}))
+                  _sf_totals AS (SELECT {3} FROM _sf_additive(''_sf_rows'', {1}, {4}, {5}, {8}))
               SELECT {6} AS model, * FROM ({7}))',
             _sf_readings_sql(r, _sf_model, if(r.is_paired, len(r.scored), _sf_model)),
             r.positive,
@@ -95,7 +97,8 @@ CREATE OR REPLACE MACRO _sf_each_model_sql(r, step) AS [
             r.is_hard,
             _sf_title_sql(r, 'label', r.label),
             _sf_model,
-            _sf_shared['step']
+            _sf_shared['step'],
+            r.weight IS NULL
         )
         FOR _sf_model IN range(1, len(r.models) + 1)
     ], ' UNION ALL ')
@@ -104,7 +107,8 @@ CREATE OR REPLACE MACRO _sf_each_model_sql(r, step) AS [
 
 -- For a step that has no other use for the totals.
 CREATE OR REPLACE MACRO _sf_checked_sql(step) AS format(
-    'FROM ({}) AS step SEMI JOIN _sf_totals ON _sf_totals.segment IS NOT DISTINCT FROM step.segment',
+    'FROM ({}) AS step
+     SEMI JOIN _sf_totals ON _sf_totals.segment IS NOT DISTINCT FROM step.segment',
     step
 );
 
@@ -224,7 +228,8 @@ CREATE OR REPLACE MACRO _sf_sums_sql(r) AS _sf_each_model_sql(r, format(
         ],
         [
             format(
-                'SELECT segment, reduced AS reduced_{} FROM _sf_calibration_gap(''_sf_scored'', {})',
+                'SELECT segment, reduced AS reduced_{}
+                 FROM _sf_calibration_gap(''_sf_scored'', {})',
                 _sf_m['place'], _sf_m['arguments'][1]
             )
             FOR _sf_m IN r.metrics IF _sf_m['reduction'] = 'bins'

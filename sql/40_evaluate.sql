@@ -78,7 +78,8 @@ CREATE OR REPLACE MACRO _sf_metric_outputs_sql(r) AS flatten([
     if(
         _sf_m['kind'] = 'count',
         [_sf_count_sql(r, _sf_m['name'])],
-        [_sf_value_sql(_sf_m, '') || ' AS ' || _sf_name_sql(_sf_m['text'])] || _sf_ends_sql(r, _sf_m)
+        [_sf_value_sql(_sf_m, '') || ' AS ' || _sf_name_sql(_sf_m['text'])]
+            || _sf_ends_sql(r, _sf_m)
     )
     FOR _sf_m IN r.metrics
 ]);
@@ -106,4 +107,4 @@ CREATE OR REPLACE MACRO sf_evaluate(
     )]
 ][1]);
 COMMENT ON MACRO TABLE sf_evaluate IS
-    'A row of binary metrics for each segment and model. Takes the names of a table and its columns.';
+    'A row of binary metrics for each segment and model. Takes a table and columns by name.';

@@ -9,7 +9,7 @@ CREATE OR REPLACE MACRO _sf_tested(r) AS [
         WHEN r.z IS NULL
             THEN _sf_fail('confidence is NULL, but must be between 0 and 1, such as 0.95')
         WHEN _sf_m['has_interval'] THEN _sf_m
-        ELSE _sf_fail(_sf_text_sql(_sf_m['text']) || ' has no test; choose one that has an interval')
+        ELSE _sf_fail(_sf_text_sql(_sf_m['text']) || ' has no test; choose one with an interval')
     END
     FOR _sf_m IN r.metrics
 ];
@@ -39,7 +39,10 @@ CREATE OR REPLACE MACRO _sf_tests_sql(r, margin, keys, tests, outputs) AS _sf_qu
     _sf_model_columns(r),
     format(
         'WITH _sf_sums AS (SELECT *, {} FROM ({})), _sf_estimates AS ({}) FROM {}',
-        keys, _sf_sums_sql(r), _sf_estimates_sql(r, _sf_tested(r), _sf_margins_sql(r, margin)), tests
+        keys,
+        _sf_sums_sql(r),
+        _sf_estimates_sql(r, _sf_tested(r), _sf_margins_sql(r, margin)),
+        tests
     ),
     outputs || ['p_value', 'q_value', 'verdict'],
     ['place']

@@ -82,7 +82,8 @@ CREATE OR REPLACE MACRO _sf_goal(maximize, at_least, at_most, costs) AS [
     {
         maximize: CASE
             WHEN costs IS NULL THEN maximize::VARCHAR
-            WHEN maximize <> 'f1' THEN _sf_fail('costs takes the place of maximize; give one of them')
+            WHEN maximize <> 'f1'
+                THEN _sf_fail('costs takes the place of maximize; give one of them')
         END,
         at_least: _sf_numbers(at_least, 'at_least', '{precision: 0.9}'),
         at_most: _sf_numbers(at_most, 'at_most', '{fpr: 0.05}'),
