@@ -63,7 +63,7 @@ _sf_step_3 AS (
             ELSE raw_variance
         END AS error,
         _sf_ratio(
-            1,
+            0.6666666666666666,
             _sf_ratio(
                 _sf_ratio(positive_part, positive_part + negative_part)
                 * _sf_ratio(positive_part, positive_part + negative_part),
@@ -161,7 +161,7 @@ _sf_step_4 AS (
             ELSE raw_variance
         END AS error,
         _sf_ratio(
-            1,
+            0.6666666666666666,
             _sf_ratio(
                 _sf_ratio(positive_part, positive_part + negative_part)
                 * _sf_ratio(positive_part, positive_part + negative_part),
@@ -212,18 +212,47 @@ WITH _sf_step_1 AS (
                 )
                 * (fn + tn)
         END AS kish_size,
-        least(
-            cluster_freedom, CASE WHEN among IS NULL AND is_within_classes THEN class_freedom END
-        ) AS freedom,
         CASE WHEN lowest IS NULL THEN 0 ELSE _sf_ln(value - lowest) END
         - CASE WHEN highest IS NULL THEN 0 ELSE _sf_ln(highest - value) END AS stretched,
         CASE
             WHEN lowest IS NULL THEN 0
-            ELSE _sf_ln(coalesce(cautious_value, value) - lowest)
+            ELSE _sf_ln(
+                coalesce(
+                    value
+                    + _sf_clip(
+                        1
+                        - 0.9
+                        * _sf_sqrt(
+                            _sf_ratio(_sf_ratio(p_p, positive_size), _sf_ratio(n_n, negative_size))
+                        ),
+                        0,
+                        1
+                    )
+                    * (cautious_value - value),
+                    value
+                )
+                - lowest
+            )
         END
         - CASE
             WHEN highest IS NULL THEN 0
-            ELSE _sf_ln(highest - coalesce(cautious_value, value))
+            ELSE _sf_ln(
+                highest
+                - coalesce(
+                    value
+                    + _sf_clip(
+                        1
+                        - 0.9
+                        * _sf_sqrt(
+                            _sf_ratio(_sf_ratio(p_p, positive_size), _sf_ratio(n_n, negative_size))
+                        ),
+                        0,
+                        1
+                    )
+                    * (cautious_value - value),
+                    value
+                )
+            )
         END AS stretched_start,
         CASE
             WHEN has_both_classes AND error > 0
@@ -238,7 +267,22 @@ WITH _sf_step_1 AS (
 _sf_step_2 AS (
     SELECT
         *,
-        coalesce(_sf_ratio(value * (1 - value), raw_variance), kish_size) AS effective_size,
+        least(
+            cluster_freedom,
+            CASE
+                WHEN among IS NULL
+                    THEN least(
+                        CASE WHEN is_within_classes THEN class_freedom END,
+                        _sf_clip(_sf_ratio(4, stretched_error * stretched_error), 12, NULL)
+                    )
+            END
+        ) AS freedom,
+        coalesce(_sf_ratio(value * (1 - value), raw_variance), kish_size) AS effective_size
+    FROM _sf_step_1
+),
+_sf_step_3 AS (
+    SELECT
+        *,
         CASE
             WHEN coalesce(freedom, 1e+06) < 1e+06
                 THEN CASE
@@ -259,9 +303,9 @@ _sf_step_2 AS (
                 END
             ELSE z
         END AS quantile
-    FROM _sf_step_1
+    FROM _sf_step_2
 ),
-_sf_step_3 AS (
+_sf_step_4 AS (
     SELECT
         *,
         CASE
@@ -310,9 +354,9 @@ _sf_step_3 AS (
                 1
             )
         END AS high
-    FROM _sf_step_2
+    FROM _sf_step_3
 )
-FROM _sf_step_3;
+FROM _sf_step_4;
 
 -- The difference from the baseline, its interval and its p-value.
 CREATE OR REPLACE MACRO _sf_paired_steps(estimates) AS TABLE
@@ -320,7 +364,13 @@ WITH _sf_step_1 AS (
     SELECT
         *,
         error = 0 AND abs(value - baseline_value) <= 1e-12 AS is_identical,
-        cluster_freedom AS freedom
+        least(
+            cluster_freedom,
+            CASE
+                WHEN metric = 'roc_auc' OR metric = 'gini' THEN NULL
+                WHEN is_within_classes THEN class_freedom
+            END
+        ) AS freedom
     FROM query_table(estimates)
 ),
 _sf_step_2 AS (
@@ -448,6 +498,24 @@ WITH _sf_step_1 AS (
                 )
             ELSE reference_error
         END AS reference_filled_error,
+        stretched_error
+        + _sf_ratio(
+            _sf_clip(1 - size / 200, 0, NULL) * reference_size, size + reference_size
+        )
+        * _sf_clip(
+            reference_stretched_error * _sf_sqrt(_sf_ratio(reference_size, size)) - stretched_error,
+            0,
+            NULL
+        ) AS steadied_error,
+        reference_stretched_error
+        + _sf_ratio(
+            _sf_clip(1 - reference_size / 200, 0, NULL) * size, reference_size + size
+        )
+        * _sf_clip(
+            stretched_error * _sf_sqrt(_sf_ratio(size, reference_size)) - reference_stretched_error,
+            0,
+            NULL
+        ) AS reference_steadied_error,
         _sf_ratio(
             value * effective_size + reference_value * reference_effective_size,
             effective_size + reference_effective_size
@@ -457,6 +525,13 @@ WITH _sf_step_1 AS (
 _sf_step_2 AS (
     SELECT
         *,
+        _sf_ratio(
+            abs(stretched - reference_stretched),
+            _sf_sqrt(
+                steadied_error * steadied_error
+                + reference_steadied_error * reference_steadied_error
+            )
+        ) AS stretched_t,
         _sf_clip(
             2 - least(effective_size, reference_effective_size) * least(pooled, 1 - pooled) / 5,
             0,
@@ -653,26 +728,7 @@ _sf_step_3 AS (
                     )
                 )
             ELSE coalesce(
-                CASE
-                    WHEN _sf_ratio(
-                        abs(stretched - reference_stretched),
-                        _sf_sqrt(
-                            stretched_error * stretched_error
-                            + reference_stretched_error * reference_stretched_error
-                        )
-                    )
-                    > 0.001
-                        THEN _sf_ratio(
-                            abs(difference),
-                            _sf_ratio(
-                                abs(stretched - reference_stretched),
-                                _sf_sqrt(
-                                    stretched_error * stretched_error
-                                    + reference_stretched_error * reference_stretched_error
-                                )
-                            )
-                        )
-                END,
+                CASE WHEN stretched_t > 0.001 THEN _sf_ratio(abs(difference), stretched_t) END,
                 _sf_sqrt(
                     filled_error * filled_error + reference_filled_error * reference_filled_error
                 )
@@ -724,7 +780,7 @@ _sf_step_3 AS (
                             )
                         )
                     ),
-                    coalesce(freedom, size - 1)
+                    least(freedom, 0.6666666666666666 * (size - 1))
                 )
                 + _sf_ratio(
                     _sf_ratio(
@@ -757,7 +813,7 @@ _sf_step_3 AS (
                             )
                         )
                     ),
-                    coalesce(reference_freedom, reference_size - 1)
+                    least(reference_freedom, 0.6666666666666666 * (reference_size - 1))
                 )
             )
         END AS test_freedom

@@ -5,7 +5,9 @@ hold the truth. Each model's logit is normal in each class, so the truth is an i
 from dataclasses import dataclass
 
 import numpy as np
+import oracle
 import polars as pl
+import samples
 from scipy.special import expit
 from scipy.stats import norm
 
@@ -19,41 +21,36 @@ class Population:
     def sample(self, segments, rows, seed=0):
         """Columns `g`, `y`, `w`, and two equally good, correlated models `s` and `t`."""
         random, size = np.random.default_rng(seed), segments * rows
-        sampled = self.prevalence / (self.prevalence + (1 - self.prevalence) / self.negative_weight)
-        y, shared = random.random(size) < sampled, random.normal(size=size)
-        noises = {name: 0.8 * shared + 0.6 * random.normal(size=size) for name in "st"}
-        return pl.DataFrame(
-            {"g": np.arange(size) // rows, "y": y, "w": np.where(y, 1, self.negative_weight)}
-            | {name: expit(noise + self._centre(y)) for name, noise in noises.items()}
-        )
+        return self._drawn(lambda: random.normal(size=size), g=np.arange(size) // rows)
+
+    def clustered(self, segments, clusters, seed=0):
+        """With a column `c` of clusters, of about ten rows on average but of very uneven sizes.
+
+        Half of the variance of whatever is drawn is the cluster's.
+        """
+        random, count = np.random.default_rng(seed), segments * clusters
+        c = np.repeat(np.arange(count), np.ceil(random.lognormal(1.75, 1, count)).astype(int))
+
+        def normal():
+            return (random.normal(size=count)[c] + random.normal(size=len(c))) / 2**0.5
+
+        return self._drawn(normal, g=c // clusters, c=c)
 
     def truth(self):
-        """At a threshold of 0.5."""
-        logits, step = np.linspace(-12, 12, 48_001, retstep=True)
-        p, share = expit(logits), self.prevalence
-        positive, negative = norm(self._centre(1)), norm(self._centre(0))
-        tp, fp = share * positive.sf(0), (1 - share) * negative.sf(0)
-        fn, tn = share - tp, 1 - share - fp
+        """At a threshold of 0.5: the metrics of a fine grid of logits, weighted by its density."""
+        logits = np.arange(-9.995, 10, 0.01)
+        grid = pl.concat(
+            pl.DataFrame({"y": y, "s": expit(logits), "w": share * norm.pdf(logits - self._centre(y))})
+            for y, share in ((1, self.prevalence), (0, 1 - self.prevalence))
+        )
+        values = oracle.binary(grid)
+        return {name: values[name] for name in samples.TESTED}
 
-        def mean(values, among):
-            return (values * among.pdf(logits)).sum() * step
-
-        losses = mean(-np.log(p), positive), mean(-np.log1p(-p), negative)
-        hits, misses = share * positive.sf(logits), (1 - share) * negative.sf(logits)
-        return {
-            "accuracy": tp + tn,
-            "precision": tp / (tp + fp),
-            "recall": tp / (tp + fn),
-            "f1": 2 * tp / (2 * tp + fp + fn),
-            "specificity": tn / (tn + fp),
-            "npv": tn / (tn + fn),
-            "balanced_accuracy": (tp / (tp + fn) + tn / (tn + fp)) / 2,
-            "roc_auc": norm.cdf(self.separation / 2**0.5),
-            "average_precision": mean(hits / (hits + misses), positive),
-            "log_loss": share * losses[0] + (1 - share) * losses[1],
-            "balanced_log_loss": sum(losses) / 2,
-            "brier": share * mean((1 - p) ** 2, positive) + (1 - share) * mean(p**2, negative),
-        }
+    def _drawn(self, normal, **keys):
+        sampled = self.prevalence / (self.prevalence + (1 - self.prevalence) / self.negative_weight)
+        y, shared = normal() < norm.ppf(sampled), normal()
+        scores = {name: expit(0.8 * shared + 0.6 * normal() + self._centre(y)) for name in "st"}
+        return pl.DataFrame(keys | {"y": y, "w": np.where(y, 1, self.negative_weight)} | scores)
 
     def _centre(self, y):
         return self.separation * (y - 0.5)

@@ -5,7 +5,6 @@ import oracle
 import polars as pl
 import pytest
 import samples
-from hypothesis import given
 from oracle import close
 from sklearn import calibration
 from sklearn import metrics as sk
@@ -20,8 +19,13 @@ def counts_at(rows, threshold):
     return [w[(y == a) & (called == p)].sum() for a, p in ((1, 1), (0, 1), (1, 0), (0, 0))]
 
 
-@given(frame=samples.scored(samples.SCORES))
-def test_each_point_has_the_counts_at_its_threshold(engine, frame):
+@pytest.mark.parametrize(
+    ("dtype", "is_weighted"),
+    [(pl.Float64, False), (pl.Float64, True), (pl.Float32, True), (pl.Int64, False)],
+    ids=str,
+)
+def test_each_point_has_the_counts_at_its_threshold(engine, dtype, is_weighted):
+    frame = samples.scored(dtype, samples.SCORES[dtype], is_weighted=is_weighted)
     found = engine.roc_curve(frame, "y", "s", by="g", weight=samples.weight_of(frame))
     for key, rows in oracle.segments(frame).items():
         points = found.filter(pl.col("g").eq_missing(key))

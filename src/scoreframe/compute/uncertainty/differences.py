@@ -3,6 +3,7 @@
 from scoreframe.compute.uncertainty.intervals import wilson
 from scoreframe.compute.uncertainty.recipe import Recipe
 from scoreframe.compute.uncertainty.student import as_t, as_z
+from scoreframe.compute.uncertainty.variance import HEAVY_TAILS
 from scoreframe.metrics.formula import (
     Formula,
     c,
@@ -29,11 +30,16 @@ def _p_value(distance: Formula, error: Formula, freedom: Formula) -> dict[str, F
     }
 
 
+# DeLong's test is defined with the normal, and people check it against R's.
+_is_delong = c.metric.equals("roc_auc") | c.metric.equals("gini")
+
 PAIRED = Recipe(
     "The difference from the baseline, its interval and its p-value.",
     {
         "is_identical": c.error.equals(0) & (abs(c.value - c.baseline_value) <= 1e-12),
-        "freedom": c.cluster_freedom,
+        "freedom": smaller(
+            c.cluster_freedom, where(_is_delong, None, where(c.is_within_classes, c.class_freedom))
+        ),
         "difference": where(c.is_identical, 0, c.value - c.baseline_value),
         "quantile": as_t(c.z, c.freedom),
         "is_testable": c.has_both_classes & (c.quantile > 0) & ((c.error > 0) | c.is_identical),
@@ -84,13 +90,21 @@ def _ratio_root(end: Formula, reference_end: Formula) -> Formula:
 
 def _unsteadiness(side: str) -> Formula:
     share = square(c[f"{side}filled_error"] / _distance(c.filled_error, c.reference_filled_error))
-    return square(share) / first(c[f"{side}freedom"], c[f"{side}size"] - 1)
+    return square(share) / smaller(c[f"{side}freedom"], HEAVY_TAILS * (c[f"{side}size"] - 1))
+
+
+def _steadied_error(side: str, other: str) -> Formula:
+    """Under 200 rows, a segment may lack the rare rows that make most of its variance.
+
+    Its stretched error is then raised towards what the other's implies for its size.
+    """
+    own, size, other_size = c[f"{side}stretched_error"], c[f"{side}size"], c[f"{other}size"]
+    implied = c[f"{other}stretched_error"] * sqrt(other_size / size)
+    trust = clip(1 - size / 200, 0, None) * other_size / (size + other_size)
+    return own + trust * clip(implied - own, 0, None)
 
 
 _shift = where(c.difference < 0, -c.margin, c.margin)
-_stretched_t = abs(c.stretched - c.reference_stretched) / _distance(
-    c.stretched_error, c.reference_stretched_error
-)
 
 INDEPENDENT = Recipe(
     "The difference and ratio of two independent segments, their intervals and a p-value.",
@@ -99,8 +113,12 @@ INDEPENDENT = Recipe(
         "ratio": where(c.lowest >= 0, c.value / c.reference_value),
         "filled_error": _filled_error(_own, _other),
         "reference_filled_error": _filled_error(_other, _own),
+        "steadied_error": _steadied_error(_own, _other),
+        "reference_steadied_error": _steadied_error(_other, _own),
         "pooled": (c.value * c.effective_size + c.reference_value * c.reference_effective_size)
         / _sizes,
+        "stretched_t": abs(c.stretched - c.reference_stretched)
+        / _distance(c.steadied_error, c.reference_steadied_error),
         # Yates' correction, in full where a count under 5 is expected, and gone from 10.
         "lumpiness": clip(
             2
@@ -129,7 +147,7 @@ INDEPENDENT = Recipe(
             ),
             # Welch's test on the stretched scale, as an error on the metric's own.
             first(
-                where(_stretched_t > 1e-3, abs(c.difference) / _stretched_t),
+                where(c.stretched_t > 1e-3, abs(c.difference) / c.stretched_t),
                 _distance(c.filled_error, c.reference_filled_error),
             ),
         ),

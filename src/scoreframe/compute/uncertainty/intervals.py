@@ -70,18 +70,29 @@ def _end(sign: int, start: Formula) -> Formula:
 
 
 _steepness = first(1 / (c.value - c.lowest), 0) + first(1 / (c.highest - c.value), 0)
+# On the stretched scale, a metric that rests on k rare events has a variance near 1 / k, and so few
+# events also leave that variance unsure. The constants come from the coverage benchmark.
+_event_freedom = clip(4 / square(c.stretched_error), 12, None)
+# Average precision is biased upwards as far as negatives weigh more than positives.
+_caution = clip(1 - 0.9 * sqrt(c.p_p / c.positive_size / (c.n_n / c.negative_size)), 0, 1)
 
 INTERVAL = Recipe(
     "Each metric's `low` and `high`, from its standard error and the normal quantile `z`.",
     {
         "trial_size": _by_among(_TRIAL_SIZES),
         "kish_size": _by_among({among: _kish(trials) for among, trials in TRIALS.items()}),
-        "freedom": smaller(
-            c.cluster_freedom, where(is_null(c.among) & c.is_within_classes, c.class_freedom)
-        ),
         "stretched": _stretched(c.value),
-        "stretched_start": _stretched(first(c.cautious_value, c.value)),
+        "stretched_start": _stretched(
+            first(c.value + _caution * (c.cautious_value - c.value), c.value)
+        ),
         "stretched_error": where(c.has_both_classes & (c.error > 0), c.error * _steepness),
+        "freedom": smaller(
+            c.cluster_freedom,
+            where(
+                is_null(c.among),
+                smaller(where(c.is_within_classes, c.class_freedom), _event_freedom),
+            ),
+        ),
         # The unweighted rows that would give a proportion this variance, or Kish's if it has none.
         "effective_size": first(c.value * (1 - c.value) / c.raw_variance, c.kish_size),
         "quantile": as_t(c.z, c.freedom),

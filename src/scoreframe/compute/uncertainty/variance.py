@@ -17,6 +17,8 @@ from scoreframe.metrics.formula import Formula, c, is_null, smaller, sqrt, squar
 
 AMOUNTS = (*SUMS, "pd", "nd")
 Pair = tuple[str, str]
+# Influences have a kurtosis nearer 4 than the normal's 3, which leaves this share of the freedom.
+HEAVY_TAILS = 2 / 3
 
 
 def pairs(amounts: Iterable[str]) -> list[Pair]:
@@ -66,7 +68,7 @@ def _variance(slopes: Mapping[str, Formula]) -> dict[str, Formula]:
             c.raw_variance,
         ),
         # Satterthwaite's degrees of freedom, which are few where a small class is most of it.
-        "class_freedom": 1 / unsteadiness,
+        "class_freedom": HEAVY_TAILS / unsteadiness,
         "has_both_classes": smaller(c.positive_size, c.negative_size) >= c.min_class_size,
     }
 
