@@ -49,9 +49,10 @@ CREATE OR REPLACE MACRO sf_confusion
     -- Having no default, `weight` must come before `threshold`, unlike in the other macros.
     -- `_sf_unnamed` catches a call by position, which would swap the two.
     (label, prediction, weight, _sf_unnamed := NULL, threshold := NULL, positive := NULL) AS CASE
-        WHEN count(_sf_unnamed) = 0 THEN _sf_counts(label, prediction, threshold, weight, positive)
-        WHEN _sf_broken('sf_confusion takes threshold and weight by name, such as weight := w.')
-            THEN NULL
+        WHEN if(count(_sf_unnamed) = 0, true, _sf_broken(
+            'sf_confusion takes threshold and weight by name, such as weight := w.'
+        ))
+        THEN _sf_counts(label, prediction, threshold, weight, positive)
     END;
 COMMENT ON MACRO sf_confusion IS
     'STRUCT(tp, fp, fn, tn): BIGINT counts, or DOUBLE sums of weights.';

@@ -4,12 +4,19 @@
 -- Sorting plain scores is twice as fast as sorting rows. The sort is stable, so with a copy of the
 -- positives' scores on each side of the others, the copies land just before and after their tie.
 
+-- The order of the scores, highest first. DuckDB 1 is stable only if told the places.
+CREATE OR REPLACE MACRO _sf_stably_graded(scores) AS if(
+    version() LIKE 'v1.%',
+    list_grade_up(list_zip(scores, range(len(scores), 0, -1)), 'DESC', 'NULLS LAST'),
+    list_grade_up(scores, 'DESC', 'NULLS LAST')
+);
+
 -- The places of the copies, in order. Those before their tie are negated.
 CREATE OR REPLACE MACRO _sf_copies(positives, negatives) AS [
     [
         list_filter(
             list_transform(
-                list_grade_up(list_concat(positives, negatives, positives), 'DESC', 'NULLS LAST'),
+                _sf_stably_graded(list_concat(positives, negatives, positives)),
                 lambda _sf_from, _sf_to: CASE
                     WHEN _sf_from <= _sf_positives_end THEN -_sf_to
                     WHEN _sf_from > _sf_negatives_end THEN _sf_to
@@ -43,18 +50,27 @@ CREATE OR REPLACE MACRO _sf_counted_places(copies) AS list_transform(
 CREATE OR REPLACE MACRO _sf_weighed_places(places, positive_weights, negative_weights) AS [
     list_transform(positive_weights, lambda _sf_weight, _sf_k: {
         positive: _sf_weight,
-        tp: _sf_w[1][2 * _sf_k - 1],
-        fp: _sf_w[2][2 * _sf_k - 1],
-        tp_above: _sf_w[1][2 * _sf_k],
-        fp_above: _sf_w[2][2 * _sf_k]
+        tp: _sf_w['tp'][2 * _sf_k - 1],
+        fp: _sf_w['fp'][2 * _sf_k - 1],
+        tp_above: _sf_w['tp'][2 * _sf_k],
+        fp_above: _sf_w['fp'][2 * _sf_k]
     })
-    FOR _sf_w IN [[
-        _sf_running_sums_at(_sf_class[1], _sf_class[2]::BIGINT[])
-        FOR _sf_class IN [
-            [positive_weights, flatten([[_sf_c['tp'], _sf_c['tp_above']] FOR _sf_c IN places])],
-            [negative_weights, flatten([[_sf_c['fp'], _sf_c['fp_above']] FOR _sf_c IN places])]
-        ]
-    ]]
+    FOR _sf_w IN [
+        {tp: _sf_both[1], fp: _sf_both[2]}  -- DuckDB 1 copies a list that is read from a list
+        FOR _sf_both IN [[
+            _sf_running_sums_at(_sf_class['weights'], _sf_class['ends']::BIGINT[])
+            FOR _sf_class IN [
+                {
+                    weights: positive_weights,
+                    ends: flatten([[_sf_c['tp'], _sf_c['tp_above']] FOR _sf_c IN places])
+                },
+                {
+                    weights: negative_weights,
+                    ends: flatten([[_sf_c['fp'], _sf_c['fp_above']] FOR _sf_c IN places])
+                }
+            ]
+        ]]
+    ]
 ][1];
 
 -- One class's `scores`, and its `weights` down the scores unless the rows are only counted.

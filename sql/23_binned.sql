@@ -69,12 +69,12 @@ WITH _sf_binned AS (FROM _sf_in_quantile_bins(scored, bins))
 SELECT
     *,
     lowest AS score,
-    row_number() OVER downwards AS point,
-    sum(positives) OVER downwards AS tp,
-    sum(negatives) OVER downwards AS fp,
-    coalesce(sum(positives) OVER below, 0) AS fn,
-    coalesce(sum(negatives) OVER below, 0) AS tn
+    row_number() OVER down_the_bins AS point,
+    sum(positives) OVER down_the_bins AS tp,
+    sum(negatives) OVER down_the_bins AS fp,
+    coalesce(sum(positives) OVER lower_bins, 0) AS fn,
+    coalesce(sum(negatives) OVER lower_bins, 0) AS tn
 FROM _sf_sums_by_bin('_sf_binned')
 WINDOW
-    downwards AS (PARTITION BY segment ORDER BY bin DESC NULLS LAST),
-    below AS (downwards ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING);
+    down_the_bins AS (PARTITION BY segment ORDER BY bin DESC NULLS LAST),
+    lower_bins AS (down_the_bins ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING);
