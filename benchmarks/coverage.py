@@ -57,7 +57,9 @@ def run(rows):
     covered, alarms, segments = {}, {}, rows // 500
     options = {"by": "g", "weight": "w", "confidence": 0.95, "metrics": TESTED}
     for name, population, sample, own in _settings(segments):
-        covered[name] = coverage(sf.evaluate(sample, "y", "s", **options, **own), population.truth())
+        covered[name] = coverage(
+            sf.evaluate(sample, "y", "s", **options, **own), population.truth()
+        )
         alarms[name] = false_alarms(sf.compare(sample, "y", "s", "t", **options, **own))
     _table("Coverage", covered)
     _table("p < 0.05, two models", alarms)

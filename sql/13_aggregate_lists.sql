@@ -4,11 +4,12 @@
 -- Sorting plain scores is twice as fast as sorting rows. The sort is stable, so with a copy of the
 -- positives' scores on each side of the others, the copies land just before and after their tie.
 
--- The order of the scores, highest first. DuckDB 1 is stable only if told the places.
+-- The order of the scores, highest first. Only DuckDB 2.0 is known to keep ties in their order
+-- without being told the places, which is slower.
 CREATE OR REPLACE MACRO _sf_stably_graded(scores) AS if(
-    version() LIKE 'v1.%',
-    list_grade_up(list_zip(scores, range(len(scores), 0, -1)), 'DESC', 'NULLS LAST'),
-    list_grade_up(scores, 'DESC', 'NULLS LAST')
+    version() LIKE 'v2.0.%',
+    list_grade_up(scores, 'DESC', 'NULLS LAST'),
+    list_grade_up(list_zip(scores, range(len(scores), 0, -1)), 'DESC', 'NULLS LAST')
 );
 
 -- The places of the copies, in order. Those before their tie are negated.

@@ -170,7 +170,30 @@ def delong_variance(y, score, other=None):
 
 
 def variance_behind(row, metric="roc_auc"):
-    """The variance that a 95% interval on the logit scale stands for."""
+    """The variance that a 95% interval on the logit scale stands for, in a large sample."""
     value, low, high = (row[metric + end] for end in ("", "_low", "_high"))
     width = np.log(high / (1 - high)) - np.log(low / (1 - low))
     return (width / 2 / Z95 * value * (1 - value)) ** 2
+
+
+def obuchowski(y, score, cluster):
+    """The variance of the AUC of clustered rows, from her 1997 paper."""
+    wins, losses = placements(y, score)
+    size = cluster.max() + 1
+    a, b = (
+        np.bincount(cluster[y == side], part - part.mean(), size) / len(part)
+        for side, part in ((1, wins), (0, losses))
+    )
+
+    def bessel(clusters):
+        return len(set(clusters)) / (len(set(clusters)) - 1)
+
+    within = bessel(cluster[y == 1]) * a @ a + bessel(cluster[y == 0]) * b @ b
+    return within + 2 * bessel(cluster) * a @ b
+
+
+def delong_variance_of(engine, rows, label="y", score="s", **options):
+    """The engine's own. A constant has no variance, so a test against one has only this."""
+    rows = pl.DataFrame(rows).with_columns(constant=0.5)
+    found = engine.compare(rows, label, "constant", score, min_class_size=2, **options)
+    return (((found["high"] - found["low"]) / 2 / Z95) ** 2).to_list()

@@ -40,7 +40,9 @@ class Population:
         """At a threshold of 0.5: the metrics of a fine grid of logits, weighted by its density."""
         logits = np.arange(-9.995, 10, 0.01)
         grid = pl.concat(
-            pl.DataFrame({"y": y, "s": expit(logits), "w": share * norm.pdf(logits - self._centre(y))})
+            pl.DataFrame(
+                {"y": y, "s": expit(logits), "w": share * norm.pdf(logits - self._centre(y))}
+            )
             for y, share in ((1, self.prevalence), (0, 1 - self.prevalence))
         )
         values = oracle.binary(grid)

@@ -110,3 +110,9 @@ def test_the_catalog_knows_each_range_and_direction():
 def test_no_rows_leave_every_rate_undefined(surface):
     found = surface.several(ALL, DATA.clear(), threshold=0.5)
     assert found == dict.fromkeys(catalog.COUNTS, 0) | dict.fromkeys(RATES)
+
+
+@pytest.mark.python_only
+def test_the_lowest_int128_ranks_lowest(surface):
+    s = pl.Series([-(2**127), 1 - 2**127, 0, 2**127 - 1], dtype=pl.Int128)
+    assert surface("roc_auc", {"y": [0, 1, 0, 1], "s": s}) == 0.75

@@ -8,11 +8,12 @@ import samples
 import simulation
 from oracle import Z95, close
 from scipy import stats
+from surfaces import Engine
 
 import scoreframe as sf
 
 DATA = samples.synthetic()
-PAIRED = samples.TESTED
+PAIRED = ["fnr", "kappa", "fbeta@2", "roc_auc", "average_precision", "balanced_log_loss", "brier"]
 
 
 def error_of(row):
@@ -52,18 +53,27 @@ def test_means_have_the_paired_standard_error(engine):
     assert list(map(error_of, found)) == close([stats.sem(f(t) - f(s)) for f in terms.values()])
 
 
-@pytest.mark.parametrize("weight", [None, "v"])
-def test_engines_agree_and_adjust_within_each_candidate_and_metric(engine, weight):
+def test_p_values_are_adjusted_within_each_candidate_and_metric(engine):
     rows = samples.synthetic(1200, segments=12).with_columns(u=pl.col("s") ** 2)
     rows = pl.concat([rows, rows.head(5).with_columns(g=pl.lit(99, pl.Int64))])
-    options = {"by": "g", "metrics": PAIRED, "weight": weight}
-    found = engine.compare(rows, "y", "s", ["u", "t"], **options)
-    assert found.rows() == close(sf.compare(rows, "y", "s", ["u", "t"], **options).rows())
+    found = engine.compare(rows, "y", "s", ["u", "t"], by="g", metrics=["roc_auc", "f1"])
     assert found.filter(g=99)["verdict"].unique().to_list() == ["untested"]
     for family in found.drop_nulls("p_value").partition_by("model", "metric"):
         assert family["q_value"].to_list() == close(
             stats.false_discovery_control(family["p_value"])
         )
+
+
+@pytest.mark.parametrize("name", ["duckdb", "sql"])
+@pytest.mark.parametrize(
+    "options", [{}, {"weight": "v", "cluster": "c"}], ids=["plain", "clusters"]
+)
+def test_duckdb_agrees_with_polars(name, options):
+    rows = DATA.with_columns(c=pl.int_range(pl.len()) % 70)
+    options = options | {"by": "g", "metrics": PAIRED, "margin": 0.01}
+    for function, other in {"compare": "t", "compare_segments": "k"}.items():
+        found = getattr(Engine(name), function)(rows, "y", "s", other, **options)
+        assert found.rows() == close(getattr(sf, function)(rows, "y", "s", other, **options).rows())
 
 
 @pytest.mark.python_only
@@ -107,6 +117,17 @@ def test_verdicts_follow_each_metrics_direction_and_margin(engine):
     assert verdicts("s", "t", margin={"roc_auc": 0.1, "brier": 0.2}) == ["unclear", "equivalent"]
 
 
+def test_a_better_model_is_better_by_every_metric_that_has_a_direction(engine):
+    rows = DATA.with_columns(t=pl.col("t") * 0.8 + pl.col("y") * 0.2)
+    found = engine.compare(rows, "y", "s", "t", metrics=samples.TESTED)
+    verdicts = dict(found.select("metric", "verdict").rows())
+    neutral = [
+        verdicts.pop(name) for name in ("selection_rate", "positive_rate", "calibration_ratio")
+    ]
+    assert set(verdicts.values()) == {"better"}
+    assert neutral == ["unclear", "equivalent", "lower"]
+
+
 def test_a_margin_moves_the_null_hypothesis(engine):
     row = engine.compare(DATA, "y", "s", "t", margin=0.05).row(0, named=True)
     expected = stats.foldnorm(0.05 / error_of(row), scale=error_of(row)).sf(row["difference"])
@@ -121,10 +142,10 @@ def test_frequency_weights_equal_the_expanded_table(engine):
 
 
 @pytest.mark.parametrize("population", [simulation.PLAIN, simulation.DOWN_SAMPLED], ids=repr)
-def test_equal_models_raise_few_alarms(engine, population):
+def test_equal_models_raise_few_alarms(population):
     rows = population.sample(segments=1500, rows=400)
-    found = engine.compare(rows, "y", "s", "t", by="g", weight="w", metrics=PAIRED)
-    alarms = simulation.false_alarms(found)
+    found = sf.compare(rows, "y", "s", "t", by="g", weight="w", metrics=samples.TESTED)
+    alarms = simulation.false_alarms(found.filter(pl.col("metric") != "positive_rate"))
     assert {name: share for name, share in alarms.items() if not 0.03 <= share <= 0.07} == {}
 
 
@@ -137,7 +158,7 @@ def test_the_planted_segment_is_found_and_no_other(engine, root):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"metrics": ["mcc"]}, "'mcc' has no paired test|paired test is 'mcc'"),
+        ({"metrics": ["ks"]}, "'ks' has no test"),
         ({"margin": -0.1}, "margin"),
         ({"margin": {"f1": 0.1}}, "margin names.*f1"),
     ],

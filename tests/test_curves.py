@@ -57,6 +57,19 @@ def test_curves_agree_with_scikit_learn(engine, weight):
 
 
 @pytest.mark.warehouses
+def test_light_rows_below_heavy_ones_still_count(engine):
+    rows = {"y": [1, 1, 0], "s": [0.9, 0.5, 0.1], "w": [1e15, 1e-3, 1]}
+    assert engine.roc_curve(rows, "y", "s", weight="w")["fn"][1] == 1e-3
+
+
+def test_huge_bins_and_max_points(engine):
+    assert engine.roc_curve(DATA, "y", "s", max_points=10**30).height == DATA["s"].n_unique() + 1
+    assert engine.calibration_curve(DATA, "y", "s", bins=10**12).height == DATA["s"].n_unique()
+    with engine.raises("bins is.*at most"):
+        engine.calibration_curve(DATA, "y", "s", bins=10**30)
+
+
+@pytest.mark.warehouses
 def test_float32_thresholds_give_their_counts_back(engine):
     rows = {"y": [0, 1, 1, 0], "s": pl.Series([0.1, 0.7, 0.3, 0.7], dtype=pl.Float32)}
     points = engine.roc_curve(rows, "y", "s").select("threshold", *COUNTS).rows()[1:]
@@ -171,7 +184,7 @@ def test_the_highest_of_equal_thresholds_wins_and_an_unmet_floor_is_null(engine)
         ("calibration_curve", {"bins": 0}, "bins is 0"),
         ("calibration_curve", {"strategy": "equal"}, "strategy is 'equal'"),
         ("best_threshold", {"maximize": "roc_auc"}, "'roc_auc'.*one of"),
-        ("best_threshold", {"at_least": {"precison": 0.9}}, "'precison'.*one of"),
+        ("best_threshold", {"at_least": {"precison": 0.9}}, "'precison'.*precision"),
     ],
 )
 def test_bad_arguments(engine, function, options, message):

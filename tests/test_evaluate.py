@@ -69,10 +69,11 @@ def test_an_empty_table_has_no_segments(engine):
 
 
 WITHOUT_ROWS = {
-    "evaluate": (["s"], {"confidence": 0.95}),
+    "evaluate": (["s"], {"metrics": ["tp", "roc_auc"], "confidence": 0.95}),
     "compare": (["s", "t"], {"metrics": ["roc_auc", "average_precision", "f1"]}),
     "roc_curve": (["s"], {"max_points": 5}),
-    "pr_curve": (["s"], {}),
+    "compare_segments": (["s", "p"], {"metrics": ["recall"]}),
+    "gains_curve": (["s"], {}),
     "calibration_curve": (["s"], {"strategy": "quantile"}),
     "best_threshold": (["s"], {}),
     "confusion_matrix": (["p"], {}),
@@ -82,17 +83,17 @@ WITHOUT_ROWS = {
 
 
 @pytest.mark.parametrize("function", WITHOUT_ROWS)
-@pytest.mark.parametrize("by", [[], ["g"]])
-def test_weighted_results_keep_their_columns_when_no_row_is_used(engine, function, by):
+def test_weighted_results_keep_their_columns_when_no_row_is_used(engine, function):
     models, options = WITHOUT_ROWS[function]
     data = pl.DataFrame({"g": "a", "y": [0, 1], "p": 1, "s": [0.2, 0.7], "t": 0.5, "w": 1.5})
 
-    def schema(rows):
+    def schema(rows, by):
         return getattr(engine, function)(rows, "y", *models, by=by, weight="w", **options).schema
 
-    assert schema(data.clear()) == schema(data)
-    assert schema(data.with_columns(w=0.0)) == schema(data)
-    assert schema(data.with_columns(w=pl.lit(None, pl.Float64))) == schema(data)
+    expected = schema(data, ["g"])
+    assert schema(data.with_columns(w=0.0), ["g"]) == expected
+    assert schema(data.with_columns(w=pl.lit(None, pl.Float64)), ["g"]) == expected
+    assert list(schema(data.clear(), []).items()) == list(expected.items())[1:]
 
 
 def test_a_model_of_only_nulls_has_null_metrics(engine):
@@ -193,7 +194,7 @@ def test_a_misspelt_column_is_an_error_in_sql():
         ({"metrics": ["rocauc"]}, "rocauc.*roc_auc"),
         ({"metrics": []}, "empty"),
         ({"metrics": ["f1", "f1"]}, "twice"),
-        ({"threshold": "high"}, "threshold is 'high'"),
+        ({"threshold": float("nan")}, "threshold is"),
         ({"confidence": 95}, "between 0 and 1"),
         ({"weight_kind": "counts"}, "sampling.*frequency"),
         ({"weight": "v", "weight_kind": "frequency"}, "whole numbers"),

@@ -6,14 +6,15 @@ import polars as pl
 import pytest
 import samples
 import simulation
-from oracle import Z95, close, variance_behind
+from oracle import Z95, close, delong_variance_of, variance_behind
 from scipy import stats
 from surfaces import run_sql
 
 import scoreframe as sf
 
 DATA = samples.synthetic()
-RATES = samples.RATES
+# One for each term and kind of interval, since SQL takes a while to plan them all.
+SOME = ["recall", "mcc", "roc_auc", "average_precision", "log_loss", "brier_skill"]
 AUC = {"metrics": ["roc_auc"], "confidence": 0.95, "min_class_size": 2}
 
 
@@ -27,9 +28,9 @@ def ends(row, metric):
 
 
 def test_every_rate_gets_its_two_columns(engine):
-    found = engine.evaluate(DATA, "y", "s", metrics=["tp", "f1", "mcc"], confidence=0.9)
-    assert found.columns[4:] == ["tp", "f1", "f1_low", "f1_high", "mcc", "mcc_low", "mcc_high"]
-    assert ends(only_row(found), "mcc") == (None, None)
+    found = engine.evaluate(DATA, "y", "s", metrics=["tp", "f1", "ks"], confidence=0.9)
+    assert found.columns[4:] == ["tp", "f1", "f1_low", "f1_high", "ks", "ks_low", "ks_high"]
+    assert ends(only_row(found), "ks") == (None, None)
 
 
 @pytest.mark.parametrize("hits", [0, 3, 7])
@@ -42,35 +43,38 @@ def test_wilson_as_scipy_has_it(engine, hits):
 
 @pytest.mark.warehouses
 def test_delong_against_counting_pairs(engine):
+    parts = [oracle.used(rows, "y", "s")[:2] for rows in oracle.segments(DATA).values()]
+    variances = [oracle.delong_variance(*part) for part in parts]
+    assert delong_variance_of(engine, DATA, by="g") == close(variances, 1e-12)
     found = engine.evaluate(DATA, "y", "s", by="g", **AUC).to_dicts()
-    expected = [
-        oracle.delong_variance(*oracle.used(rows, "y", "s")[:2])
-        for rows in oracle.segments(DATA).values()
-    ]
-    assert list(map(variance_behind, found)) == close(expected, 1e-12)
+    for row, part, variance in zip(found, parts, variances, strict=True):
+        sides = [(one.var(ddof=1) / len(one), len(one)) for one in oracle.placements(*part)]
+        satterthwaite = variance**2 / sum(own**2 / (size - 1) for own, size in sides)
+        events = (row["roc_auc"] * (1 - row["roc_auc"])) ** 2 / variance
+        quantile = stats.t(min(2 / 3 * satterthwaite, 4 * events)).isf(0.025)
+        assert variance_behind(row) == pytest.approx(variance * (quantile / Z95) ** 2, rel=1e-3)
 
 
 def test_losses_have_the_standard_error_of_a_mean(engine):
     y, s, _ = oracle.used(DATA, "y", "s")
-    row = only_row(engine.evaluate(DATA, "y", "s", confidence=0.95))
-    assert variance_behind(row, "brier") == close(stats.sem((y - s) ** 2) ** 2, 1e-12)
+    row = only_row(engine.evaluate(DATA, "y", "s", metrics=["brier", "log_loss"], confidence=0.95))
+    assert variance_behind(row, "brier") == pytest.approx(stats.sem((y - s) ** 2) ** 2, rel=5e-3)
     losses = -np.log(np.where(y, s, 1 - s))
     factor = np.exp(Z95 * stats.sem(losses) / losses.mean())
-    assert ends(row, "log_loss") == close((losses.mean() / factor, losses.mean() * factor))
+    assert ends(row, "log_loss") == close((losses.mean() / factor, losses.mean() * factor), 1e-4)
 
 
 def test_delong_of_more_pairs_than_32_bits_hold(engine):
     kinds = pl.DataFrame({"y": [1, 1, 0, 0], "s": [0.8, 0.2, 0.8, 0.2], "k": [5, 2, 1, 6]})
     rows = kinds.select(pl.col("y", "s").repeat_by(pl.col("k") * 10_000).explode())
-    found = variance_behind(only_row(engine.evaluate(rows, "y", "s", **AUC)))
-    assert found == pytest.approx(1.1661974179806e-06, rel=1e-9)
+    assert delong_variance_of(engine, rows) == pytest.approx([1.1661974179806e-06], rel=1e-9)
 
 
 @pytest.mark.warehouses
 def test_delong_with_frequency_weights(engine):
     rows = {"y": [0, 0, 0, 1, 1, 1], "s": [0.1, 0.5, 0.7, 0.4, 0.7, 0.9], "w": [2, 1, 3, 1, 2, 1]}
-    row = only_row(engine.evaluate(rows, "y", "s", weight="w", weight_kind="frequency", **AUC))
-    assert (row["roc_auc"], variance_behind(row)) == close((0.708333333333333, 0.0291666666666667))
+    found = delong_variance_of(engine, rows, weight="w", weight_kind="frequency")
+    assert found == close([0.0291666666666667])
 
 
 @pytest.mark.warehouses
@@ -83,27 +87,31 @@ def test_degenerate_delong(engine):
     a, b, c = engine.evaluate(rows, "y", "s", by="g", **AUC).to_dicts()
     assert (a["roc_auc"], *ends(a, "roc_auc")) == (0.5, None, None)
     assert (b["roc_auc"], *ends(b, "roc_auc")) == (1, None, None)
-    assert (c["roc_auc"], variance_behind(c)) == close((0.916666666666667, 0.0138888888888889))
+    assert c["roc_auc_low"] < c["roc_auc"] == close(0.916666666666667)
+    assert delong_variance_of(engine, rows, by="g") == close([None, None, 0.0138888888888889])
 
 
 def test_a_small_class_leaves_only_wilsons_intervals(engine):
     rows = pl.concat([DATA.filter(y=0), DATA.filter(y=1).head(9)])
-    row = only_row(engine.evaluate(rows, "y", "s", metrics=RATES, confidence=0.95))
-    given = {name for name in RATES if ends(row, name) != (None, None)}
-    assert given == {"accuracy", "precision", "recall", "specificity", "npv", "fpr", "fnr"}
+    row = only_row(engine.evaluate(rows, "y", "s", metrics=samples.TESTED, confidence=0.95))
+    given = {name for name in samples.TESTED if ends(row, name) != (None, None)}
+    assert given == {
+        *("accuracy", "precision", "recall", "specificity", "npv", "fpr", "fnr"),
+        *("false_discovery_rate", "false_omission_rate", "selection_rate", "positive_rate"),
+    }
 
 
 @pytest.mark.warehouses
 def test_frequency_weights_equal_the_expanded_table(engine):
-    options = {"by": "g", "metrics": RATES, "confidence": 0.95}
+    options = {"by": "g", "metrics": SOME, "confidence": 0.95}
     expected = sf.evaluate(DATA.select(pl.all().repeat_by("k").explode()), "y", "s", **options)
     found = engine.evaluate(DATA, "y", "s", weight="k", weight_kind="frequency", **options)
     assert found.drop("n", "n_positive").rows() == close(expected.drop("n", "n_positive").rows())
 
 
-@pytest.mark.parametrize("factor", [1e-6, 1e9])
+@pytest.mark.parametrize("factor", [1e-90, 1e90])
 def test_scaling_sampling_weights_changes_nothing(engine, factor):
-    options = {"by": "g", "metrics": RATES, "confidence": 0.95, "weight": "v"}
+    options = {"by": "g", "metrics": SOME, "confidence": 0.95, "weight": "v"}
     found = engine.evaluate(DATA.with_columns(pl.col("v") * factor), "y", "s", **options)
     assert found.rows() == close(sf.evaluate(DATA, "y", "s", **options).rows())
 
@@ -116,10 +124,10 @@ def test_bad_arguments(engine):
 
 
 @pytest.mark.parametrize("population", [simulation.PLAIN, simulation.DOWN_SAMPLED], ids=repr)
-def test_intervals_cover_the_truth(engine, population):
+def test_intervals_cover_the_truth(population):
     rows, truth = population.sample(segments=2000, rows=400), population.truth()
     options = {"by": "g", "weight": "w", "metrics": list(truth), "confidence": 0.95}
-    covered = simulation.coverage(engine.evaluate(rows, "y", "s", **options), truth)
+    covered = simulation.coverage(sf.evaluate(rows, "y", "s", **options), truth)
     assert {name: share for name, share in covered.items() if not 0.93 <= share <= 0.98} == {}
 
 

@@ -43,6 +43,17 @@ CASES = {
         {"roc_auc": 0.75, "tp": 1, "brier": 0.17},
     ),
     "Boolean scores": ([0, 1, 1], [False, True, False], {"roc_auc": 0.75, "recall": 0.5}),
+    "a cut inside a tie": (
+        [1, 1, 0, 0, 1, 0, 0],
+        [0.9, 0.6, 0.6, 0.6, 0.3, 0.2, 0.1],
+        {"partial_auc@0.25": 2 / 3},
+    ),
+    "the top across a tie": (
+        [1, 1, 0, 0, 1],
+        [0.9, 0.5, 0.5, 0.5, 0.1],
+        {"precision_at_top@2": 2 / 3, "recall_at_top@2": 4 / 9},
+    ),
+    "a score of 1": ([1, 0, 1, 0], [0.9, 1.0, 0.1, 0.0], {"calibration_error@5": 0.45}),
 }
 HARD_LABELS = {
     "integer division": (
@@ -126,7 +137,7 @@ def test_logits_rank_but_are_no_probabilities(surface):
     data = {"y": [0, 1, 0, 1], "s": [0.9, 0.95, -1, 2]}
     assert surface("roc_auc", data) == 1
     for metric in ("log_loss", "balanced_log_loss", "brier"):
-        with surface.raises(r"holds (-1|2).*\[0, 1\].*metrics.*threshold"):
+        with surface.raises(r"holds .*(-1|2).*\[0, 1\].*metrics.*threshold"):
             surface(metric, data)
 
 
@@ -151,7 +162,7 @@ REFUSED = {
         {"positive": "a"},
         "'b' and 'c'",
     ),
-    "score as a hard label": ("f1", {}, {}, "holds 0\\.[149].*threshold"),
+    "score as a hard label": ("f1", {}, {}, "holds .*0\\.[149].*threshold"),
     "NaN as a hard label": ("f1", {"s": [0.0, NAN, 1.0]}, {}, "prediction.*NaN.*null"),
     "NaN score": ("roc_auc", {"s": [0.1, NAN, 0.3]}, {}, "score.*NaN.*null"),
     "NaN probability": ("log_loss", {"s": [0.1, NAN, 0.3]}, {}, "NaN.*null"),

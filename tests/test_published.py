@@ -5,8 +5,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from oracle import Z95, close, variance_behind
-from surfaces import run_sql
+from oracle import Z95, close, delong_variance_of
 
 import scoreframe as sf
 
@@ -16,6 +15,7 @@ OUR_NAMES = {
     "bal_accuracy": "balanced_accuracy",
     "brier_halved": "brier",
     "f_meas": "f1",
+    "f_meas_beta_.5": "fbeta@0.5",
     "kap": "kappa",
     "mn_log_loss": "log_loss",
     "ppv": "precision",
@@ -52,22 +52,13 @@ def read(reference, line):
     return rows.filter(True, **line["args"].get("where", {}))
 
 
-@published("two_class_example", but=["f_meas_beta_.5"])
+@published("two_class_example")
 def test_two_classes(surface, reference, line):
     metric = OUR_NAMES.get(line["metric"], line["metric"])
     is_scored = metric in ("roc_auc", "average_precision", "log_loss", "brier")
     columns = ("truth", "Class1" if is_scored else "predicted")
     options = {"positive": "Class1", "weight": line["args"].get("weight")}
     assert surface(metric, read(reference, line), *columns, **options) == expected(line)
-
-
-@published("two_class_example", "f_meas_beta_.5")
-def test_fbeta(reference, line):
-    rows, weight = read(reference, line), line["args"]["weight"]
-    value = sf.fbeta("truth", "predicted", beta=0.5, positive="Class1", weight=weight)
-    call = f"sf_fbeta(truth, predicted, 0.5, positive := 'Class1', weight := {weight or 1})"
-    assert rows.select(value).item() == expected(line)
-    assert run_sql(f"SELECT {call} FROM t", rows).item() == expected(line)
 
 
 @published("pathology")
@@ -79,29 +70,32 @@ def test_pathology(surface, reference, line):
 
 @published("asah", "roc_auc", "delong_var", "delong_ci95")
 def test_delong_variance(engine, reference, line):
-    options = {"positive": "Poor", "metrics": ["roc_auc"], "confidence": 0.95}
-    found = engine.evaluate(read(reference, line), "outcome", line["args"]["score"], **options)
-    row = found.row(0, named=True)
-    variance = variance_behind(row)
-    plain = [row["roc_auc"] + sign * Z95 * variance**0.5 for sign in (-1, 1)]
-    values = {"roc_auc": row["roc_auc"], "delong_var": variance, "delong_ci95": plain}
+    rows, columns = read(reference, line), ("outcome", line["args"]["score"])
+    auc = engine.evaluate(rows, *columns, positive="Poor", metrics=["roc_auc"])["roc_auc"].item()
+    [variance] = delong_variance_of(engine, rows, *columns, positive="Poor")
+    plain = [auc + sign * Z95 * variance**0.5 for sign in (-1, 1)]
+    values = {"roc_auc": auc, "delong_var": variance, "delong_ci95": plain}
     assert values[line["metric"]] == expected(line)
 
 
-@published("asah", but=["roc_auc", "delong_var", "delong_ci95"])
+@published("asah", "delong_paired_z", "delong_paired_p", "delong_paired_diff_ci95")
 def test_paired_delong(engine, reference, line):
     rows, first, second = read(reference, line), line["args"]["a"], line["args"]["b"]
     test = engine.compare(rows, "outcome", second, first, positive="Poor").row(0, named=True)
-    options = {"positive": "Poor", "metrics": ["roc_auc"], "confidence": 0.95}
-    alone = engine.evaluate(rows, "outcome", [first, second], **options).to_dicts()
-    error = (test["high"] - test["low"]) / 2 / Z95
     values = {
-        "delong_cov": (sum(map(variance_behind, alone)) - error**2) / 2,
-        "delong_paired_z": test["difference"] / error,
+        "delong_paired_z": test["difference"] / (test["high"] - test["low"]) * 2 * Z95,
         "delong_paired_p": test["p_value"],
         "delong_paired_diff_ci95": [test["low"], test["high"]],
     }
     assert values[line["metric"]] == expected(line)
+
+
+@published("asah", "delong_cov")
+def test_delong_covariance(engine, reference, line):
+    rows, pair = read(reference, line), [line["args"]["a"], line["args"]["b"]]
+    alone = delong_variance_of(engine, rows, "outcome", pair, positive="Poor")
+    test = engine.compare(rows, "outcome", *pair, positive="Poor").row(0, named=True)
+    assert (sum(alone) - ((test["high"] - test["low"]) / 2 / Z95) ** 2) / 2 == expected(line)
 
 
 def _multiclass(line):
