@@ -1,6 +1,6 @@
 """Exact, fast classifier metrics for Polars, DuckDB and warehouse tables."""
 
-from scoreframe import multiclass, plot
+from scoreframe import monitor, multiclass, plot
 from scoreframe.display.report import html_report
 from scoreframe.engines.duckdb.macros import register
 from scoreframe.errors import InputError
@@ -91,6 +91,7 @@ __all__ = [
     "lift",
     "log_loss",
     "mcc",
+    "monitor",
     "multiclass",
     "negative_likelihood_ratio",
     "normalized_entropy",

@@ -12,6 +12,7 @@ from scoreframe.display.charts import comparison as _comparison
 from scoreframe.display.charts import confusion as _confusion
 from scoreframe.display.charts import curves
 from scoreframe.display.charts import segments as _segments
+from scoreframe.display.charts import trend as _trend
 from scoreframe.display.charts.common import Spec
 from scoreframe.display.charts.intervals import Layout
 from scoreframe.errors import needing_extra
@@ -19,7 +20,7 @@ from scoreframe.errors import needing_extra
 if TYPE_CHECKING:
     from altair import FacetChart, LayerChart
 
-__all__ = ["calibration", "comparison", "confusion", "gains", "pr", "roc", "segments"]
+__all__ = ["calibration", "comparison", "confusion", "gains", "pr", "roc", "segments", "trend"]
 
 
 def roc(result: pl.DataFrame) -> "LayerChart | FacetChart":
@@ -55,6 +56,11 @@ def segments(result: pl.DataFrame, metric: str | None = None) -> "LayerChart | F
 def comparison(result: pl.DataFrame) -> "LayerChart | FacetChart":
     """The differences of `compare` or `compare_segments` with their verdicts, worst first."""
     return _chart(_comparison.comparison(result, Layout()))
+
+
+def trend(result: pl.DataFrame, metric: str | None = None) -> "LayerChart | FacetChart":
+    """A result of `sf.monitor` over time, with any bands, reference and flagged periods."""
+    return _chart(_trend.trend(result, metric))
 
 
 def _chart(spec: Spec) -> "LayerChart | FacetChart":

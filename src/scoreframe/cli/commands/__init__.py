@@ -7,7 +7,17 @@ from typing import Annotated
 import typer
 
 from scoreframe.cli import groups
-from scoreframe.cli.commands import classes, compare, curves, evaluate, report, segments, slices
+from scoreframe.cli.commands import (
+    classes,
+    compare,
+    curves,
+    evaluate,
+    monitor,
+    report,
+    segments,
+    slices,
+    summarize,
+)
 from scoreframe.engines.duckdb import macros
 
 
@@ -40,6 +50,13 @@ _EXAMPLES: dict[Callable[..., None], list[str]] = {
     slices.slices: [
         "slices data.csv --label y --score p",
         "slices data.csv --label y --score new --baseline old --feature age --feature country",
+    ],
+    summarize.summarize: ["summarize log.parquet --label y --score p --time at --into summaries"],
+    monitor.monitor: [
+        "monitor summaries --by country --window 7d",
+        "monitor summaries --window 7d --reference 2025-01-01..2025-01-28 --drift",
+        "monitor summaries --window 7d --reference 2025-01-01..2025-01-28 --gate no-worse "
+        "--margin 0.01 --period 2025-03-16",
     ],
     report.report: ["report data.csv --label y --score p --by country --output report.html"],
     sql: ["sql | duckdb shop.duckdb"],

@@ -1,0 +1,104 @@
+-- Reading a summary: its settings, and the rules that depend on them or on what is computed.
+
+-- The hours in a span such as '7d'. A month has no fixed number.
+CREATE OR REPLACE MACRO _sf_hours(span) AS
+    rtrim(span, 'hdwmo')::BIGINT
+    * CASE span[-1] WHEN 'h' THEN 1 WHEN 'd' THEN 24 WHEN 'w' THEN 168 END;
+
+-- The number of periods in a window.
+CREATE OR REPLACE MACRO _sf_window_width(span, every) AS CASE
+    WHEN suffix(span, 'mo') AND every = '1mo' THEN rtrim(span, 'mo')::BIGINT
+    WHEN _sf_hours(span) % _sf_hours(every) = 0 THEN _sf_hours(span) // _sf_hours(every)
+    ELSE _sf_broken(concat(
+        'window is ''', span, ''', but must be a whole number of the summary''s periods of ''',
+        every, ''''
+    ))::BIGINT
+END;
+
+CREATE OR REPLACE MACRO _sf_check_same(found, name) AS CASE
+    WHEN len(found) = 1 THEN true
+    ELSE _sf_broken(concat(
+        'summaries with different ', name, ' cannot be mixed: ', list_sort(found, 'ASC')::VARCHAR,
+        '; keep them apart, or summarize the rows again in one way'
+    ))
+END;
+
+-- One row, unless the summary is empty: its `every`, `digits`, and `first` and `last` period.
+CREATE OR REPLACE MACRO _sf_summary_settings(summary, keys) AS TABLE
+SELECT
+    any_value(summary_every) AS every,
+    any_value(summary_digits) AS digits,
+    min(period) AS first,
+    max(period) AS last
+FROM query_table(summary)
+HAVING CASE
+    WHEN count(*) = 0 THEN false
+    WHEN bool_or(summary_version IS DISTINCT FROM 1) THEN _sf_broken(concat(
+        'the summary has version ', max(nullif(summary_version, 1)),
+        ', but this scoreframe reads version 1',
+        if(max(summary_version) > 1, '; upgrade scoreframe', '')
+    ))
+    WHEN _sf_check_same(list(DISTINCT summary_keys), 'keys')
+        AND _sf_check_same(list(DISTINCT summary_every), 'every')
+        AND _sf_check_same(list(DISTINCT summary_digits), 'digits')
+        AND _sf_check_same(list(DISTINCT summary_label COLLATE C), 'label')
+        AND _sf_check_same(list(DISTINCT summary_weight COLLATE C), 'weight')
+        AND _sf_check_same(list(DISTINCT summary_positive COLLATE C), 'positive')
+    THEN CASE
+        WHEN list_has_all(
+            from_json(lower(any_value(summary_keys)), '["VARCHAR"]'),
+            [lower(_sf_key) FOR _sf_key IN keys]
+        ) THEN true
+        ELSE _sf_broken(concat(
+            'by is ', keys::VARCHAR, ', but the summary''s keys are ', any_value(summary_keys)
+        ))
+    END
+END;
+
+-- Each model with its `threshold`, which must be an edge. `cuts` is a list of both, in which a NULL
+-- `model` stands for all.
+CREATE OR REPLACE MACRO _sf_summary_thresholds(summary, settings, cuts) AS TABLE
+WITH _sf_cuts AS (
+    SELECT model, threshold AS score, false AS is_single, false AS is_rounded_up, digits AS places
+    FROM (SELECT unnest(cuts, max_depth := 2)), query_table(settings)
+),
+_sf_edges AS (
+    SELECT model, score AS threshold
+    FROM _sf_in_summary_bins('_sf_cuts', places)
+    WHERE CASE WHEN _sf_coarsened(bin) = score THEN true ELSE _sf_broken(concat(
+        'threshold is ', score, ', which is no edge of this summary''s bins; the nearest are ',
+        _sf_coarsened(bin), ' and ',
+        CASE
+            WHEN _sf_coarsened(bin) = 0 THEN 1e-12
+            WHEN _sf_coarsened(bin) = -1e-12 THEN 0
+            WHEN _sf_coarsened(bin) = 999999999999e-12 THEN 1
+            ELSE _sf_edge(base, whole + (bin = nearest)::INTEGER, power, scale)
+        END,
+        '; use one, or summarize with more digits'
+    )) END
+)
+SELECT held.model, threshold
+FROM (SELECT DISTINCT model, true AS is_held FROM query_table(summary)) AS held
+FULL JOIN _sf_edges AS given ON coalesce(given.model = held.model, given.model IS NULL)
+WHERE CASE
+    WHEN is_held AND threshold IS NOT NULL THEN true
+    WHEN is_held
+        THEN _sf_broken(concat('threshold must name every model, but lacks ''', held.model, ''''))
+    ELSE _sf_broken(concat('threshold names ''', given.model, ''', which is not among the models'))
+END;
+
+CREATE OR REPLACE MACRO _sf_check_summed_scores(n_not_probability, model, bin) AS CASE
+    WHEN n_not_probability = 0 THEN true
+    ELSE _sf_broken(concat(
+        'score ''', model, ''' holds a value in the bin from ', bin,
+        ', but log loss, Brier and calibration need probabilities in [0, 1]; '
+        'for other scores, choose metrics := and threshold := to suit them'
+    ))
+END;
+
+CREATE OR REPLACE MACRO _sf_check_summed_weights(n_fractional_weight, weight) AS CASE
+    WHEN n_fractional_weight = 0 THEN true
+    ELSE _sf_broken(concat(
+        'weight ''', weight, ''' holds fractions; weight_kind := ''frequency'' takes whole numbers'
+    ))
+END;

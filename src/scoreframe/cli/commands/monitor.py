@@ -1,0 +1,142 @@
+"""`scoreframe monitor`, and its gate."""
+
+from typing import Annotated, Any, Literal
+
+import scoreframe as sf
+from scoreframe.cli import options
+from scoreframe.cli.data import reading
+from scoreframe.cli.gating import announce
+from scoreframe.cli.output import Destination
+from scoreframe.errors import InputError
+from scoreframe.monitor.alert import Alert
+from scoreframe.monitor.performance import test_of
+from scoreframe.tables.gate import require_direction
+
+
+def monitor(
+    *,
+    data: options.Data,
+    by: options.By = None,
+    window: Annotated[
+        str | None, options.measuring("A row for each trailing window, as in 7d.", metavar="SPAN")
+    ] = None,
+    reference: Annotated[
+        str | None,
+        options.measuring(
+            "Test later windows against these periods, as in 2025-01-01..2025-01-28.",
+            metavar="FIRST..LAST",
+        ),
+    ] = None,
+    drift: Annotated[
+        bool, options.measuring("Compare the scores' distributions, without labels.", "--drift")
+    ] = False,
+    metrics: Annotated[
+        list[str] | None,
+        options.metric_names("As for evaluate, or with --reference, as for compare."),
+    ] = None,
+    threshold: Annotated[
+        list[str] | None,
+        options.measuring(
+            "The lowest positive score, an edge of the bins: 0.5 unless given. "
+            "Or MODEL=0.4, repeated for each model.",
+            metavar="NUMBER",
+        ),
+    ] = None,
+    totals: options.Totals = None,
+    confidence: Annotated[
+        float | None,
+        options.measuring("The level of intervals, and of tests (0.95).", metavar="LEVEL"),
+    ] = None,
+    margin: options.Margin = None,
+    weight_kind: options.WeightKind = "sampling",
+    min_class_size: options.MinClassSize = 10,
+    gate: Annotated[
+        Literal["no-worse"] | None,
+        options.gating(
+            "no-worse, with --margin. Exits 0 (passed), 1 (failed) or 3 (cannot tell).",
+            metavar="KIND",
+        ),
+    ] = None,
+    period: Annotated[
+        str | None,
+        options.gating(
+            "The last period of the window to judge. By default the summary's last, so a "
+            "scheduled job should pass it.",
+            metavar="DATE",
+        ),
+    ] = None,
+    model: Annotated[
+        list[str] | None,
+        options.gating("A model to judge, if not all. Repeat for more.", metavar="NAME"),
+    ] = None,
+    min_coverage: Annotated[
+        float,
+        options.gating("The share of rows that must be labelled and tested.", metavar="SHARE"),
+    ] = 0.9,
+    destination: Destination,
+) -> None:
+    """Metrics, tests and drift over time, from the summaries that summarize stored."""
+    of_tests: dict[str, object] = {"--margin": margin, "--gate": gate}
+    of_labels: dict[str, object] = {
+        "--metric": metrics,
+        "--threshold": threshold,
+        "--confidence": confidence,
+    }
+    _refuse(
+        reference is None, of_tests | {"--drift": drift or None}, "needs --reference FIRST..LAST"
+    )
+    _refuse(reference is not None, {"--totals": totals}, "does not go with --reference")
+    _refuse(drift, of_tests | of_labels, "does not go with --drift, which tests nothing")
+    _refuse(gate is None, {"--period": period, "--model": model}, "needs --gate no-worse")
+    _refuse(not margin, {"--gate": gate}, "needs --margin: the drop that is too small for an alert")
+    if not 0 <= min_coverage <= 1:
+        raise InputError(f"--min-coverage is {min_coverage:g}, but must be from 0 to 1")
+
+    where: dict[str, Any] = {"by": by, "window": window}
+    how: dict[str, Any] = {
+        "metrics": metrics,
+        "threshold": options.Thresholds(threshold).chosen,
+        "confidence": confidence,
+        "weight_kind": weight_kind,
+        "min_class_size": min_class_size,
+    }
+    test = how | {
+        "metrics": metrics or ["roc_auc"],
+        "confidence": 0.95 if confidence is None else confidence,
+        "margin": options.margin(margin),
+    }
+    decision = None
+    with reading(data, destination.output) as summary:
+        if reference is None:
+            result = sf.monitor.evaluate(summary, totals=totals, **where, **how)
+        elif drift:
+            result = sf.monitor.drift(summary, _span(reference), **where)
+        elif gate is None:
+            result = sf.monitor.compare(summary, _span(reference), **where, **test)
+        else:
+            _require_judgeable(test["metrics"], test["margin"])
+            alert = Alert(test_of(**test), min_coverage, period, model or ())
+            decision, result = alert.decide(summary, _span(reference), **where)
+    if decision:
+        announce(decision, result, destination)
+    destination.write(result, "metric" if reference and not drift else "n")
+
+
+def _refuse(applies: bool, flags: dict[str, object], why: str) -> None:
+    for flag, value in flags.items():
+        if applies and value is not None:
+            raise InputError(f"{flag} {why}")
+
+
+def _span(written: str) -> tuple[str, str]:
+    first, dots, last = written.partition("..")
+    if not dots:
+        raise InputError(f"--reference is {written!r}, but must be as in 2025-01-01..2025-01-28")
+    return first, last
+
+
+def _require_judgeable(metrics: list[str], margin: float | dict[str, float]) -> None:
+    require_direction(metrics)
+    for name in metrics:
+        if isinstance(margin, dict) and name not in margin:
+            raise InputError(f"--gate needs a --margin for every metric, but {name!r} has none")

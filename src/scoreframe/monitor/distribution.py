@@ -1,0 +1,89 @@
+"""`drift`: how the distribution of scores has moved, which needs no labels."""
+
+from typing import Any
+
+import polars as pl
+
+from scoreframe.monitor.grid import PLACE, Grid
+from scoreframe.monitor.loading import load
+from scoreframe.monitor.periods import Moment
+from scoreframe.monitor.windows import Windows
+from scoreframe.tables.arguments import Names
+
+_COUNTS = ("n_positive", "n_negative", "n_unlabelled")
+_WEIGHTS = ("positive_w", "negative_w", "unlabelled_w")
+_DECILES = range(10)
+_LEAST_SHARE, _LEAST_ROWS = 1e-4, 500  # of PSI, which is mostly noise in fewer rows
+_COLUMNS = ("n", "reference_n", "mean_score", "reference_mean_score", "psi", "score_ks")
+
+
+def drift(
+    summary: Any, reference: tuple[Moment, Moment], *, by: Names = (), window: str | None = None
+) -> pl.DataFrame:
+    """Set the scores of each window after `reference=(first period, last period)` against its own.
+
+    Every scored row counts, labelled or not. `psi` is the population stability index over the
+    reference's deciles, and `score_ks` the largest gap between the cumulative distributions.
+    """
+    grid = Grid(load(summary, by, [*_COUNTS, *_WEIGHTS, "w_score"]))
+    before = Windows.reference(grid.summary, reference)
+    windows = Windows.trailing(grid.summary, window).after(before)
+    mass = pl.sum_horizontal(_WEIGHTS)
+    totals = grid.cells(
+        {"n": pl.sum_horizontal(_COUNTS), "mass": mass, "w_score": pl.col("w_score")}
+    )
+    bins = grid.cells({"mass": mass}, ["bin"]).drop_nulls("bin")
+
+    def means(spans: Windows, side: str = "") -> pl.DataFrame:
+        mean = (pl.col("w_score") / pl.col("mass")).fill_nan(None)
+        filled = grid.filled(spans.sums(totals, ["segment"]), spans)
+        return filled.select(*PLACE, pl.col("n").alias(f"{side}n"), mean.alias(f"{side}mean_score"))
+
+    sizes = pl.col("n", "reference_n")
+    found = (
+        means(windows)
+        .join(means(before, "reference_").drop("period"), on="segment")
+        .join(_distances(bins, before, windows), on=PLACE, how="left")
+        .with_columns(psi=pl.when(pl.min_horizontal(sizes) >= _LEAST_ROWS).then("psi"))
+    )
+    return grid.shaped(grid.described(found), ["period", "model", *_COLUMNS])
+
+
+def _cumulative(bins: pl.DataFrame, within: list[str]) -> pl.DataFrame:
+    """Each bin's `share` of the weight, and the share `below` it."""
+    share, ordered = pl.col("share"), bins.sort(*within, "bin")
+    shares = ordered.with_columns(share=pl.col("mass") / pl.col("mass").sum().over(within))
+    return shares.with_columns(below=share.cum_sum().over(within) - share)
+
+
+def _by_decile(prefix: str) -> dict[str, pl.Expr]:
+    return {
+        f"{prefix}{decile}": (pl.col("share") * (pl.col("decile") == decile))
+        .sum()
+        .clip(_LEAST_SHARE)
+        for decile in _DECILES
+    }
+
+
+def _distances(bins: pl.DataFrame, reference: Windows, windows: Windows) -> pl.DataFrame:
+    series, share, below = ["segment", "bin"], pl.col("share"), pl.col("below")
+    held = reference.sums(bins, series).drop("period")
+    # With the bins that only later periods have, in the segments that the reference has.
+    every = bins.select(series).unique().join(held, on="segment", how="semi")
+    theirs = _cumulative(every.join(held, on=series, how="left").fill_null(0), ["segment"])
+    # A bin is never split: it goes to the decile of its middle.
+    middle = (below + share / 2) * len(_DECILES) + 1e-9
+    theirs = theirs.select(*series, share, below, decile=middle.floor().clip(0, _DECILES[-1]))
+
+    own = _cumulative(windows.sums(bins, series), PLACE).join(theirs, on=series, suffix="_before")
+    # The gap is widest just before or just after one of the window's own bins.
+    gap = below - pl.col("below_before")
+    widest = pl.max_horizontal(gap.abs(), (gap + share - pl.col("share_before")).abs())
+    pairs = ((pl.col(f"now_{decile}"), pl.col(f"then_{decile}")) for decile in _DECILES)
+    psi = pl.sum_horizontal((now - then) * (now / then).log() for now, then in pairs)
+    return (
+        own.group_by(PLACE)
+        .agg(score_ks=widest.max().clip(0, 1), **_by_decile("now_"))
+        .join(theirs.group_by("segment").agg(**_by_decile("then_")), on="segment")
+        .select(*PLACE, "score_ks", psi=psi)
+    )

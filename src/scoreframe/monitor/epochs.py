@@ -1,0 +1,48 @@
+"""A warehouse's times as whole steps since 1970, whatever the time zone of its session."""
+
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import polars as pl
+
+
+def with_ticks(frame: Any, dialect: str, dtype: pl.DataType, step: int) -> Any:
+    """Add `tick`, from the column `time`."""
+    rows = frame.to_native()
+    if dialect == "spark":
+        return nw.from_native(rows.selectExpr("*", f"floor({_in_spark(dtype)} / {step}) AS tick"))
+    seconds = _in_ibis(rows["time"], dialect).cast("float64")
+    return nw.from_native(rows.mutate(tick=(seconds / step).floor()))
+
+
+def _in_spark(dtype: pl.DataType) -> str:
+    if getattr(dtype, "time_zone", None):
+        return "unix_seconds(time)"
+    days = "unix_date(CAST(time AS DATE))"
+    return f"({days} * 86400L + {0 if dtype == pl.Date else 'hour(time)'} * 3600)"
+
+
+def _in_ibis(time: Any, dialect: str) -> Any:
+    import ibis
+
+    def builtin(name: str, *arguments: Any) -> Any:
+        signature = [one.type() for one in arguments], "float64"
+        stub = _of_one if len(arguments) == 1 else _of_two
+        return ibis.udf.scalar.builtin(stub, name=name, signature=signature)(*arguments)
+
+    is_timestamp = time.type().is_timestamp()
+    if dialect == "postgres":  # its fastest way, and not limited to 32 bits
+        return builtin("date_part", ibis.literal("epoch"), time)
+    if dialect == "clickhouse" and is_timestamp:  # its dates wrap around before 1970
+        return builtin("toInt64", time)
+    if dialect == "sqlite":
+        return time.epoch_seconds()
+    if is_timestamp and time.type().timezone:
+        return time.truncate("s").epoch_seconds()  # which some would round up
+    days = (time.date() if is_timestamp else time).delta(ibis.date(1970, 1, 1), unit="day")
+    hours = time.hour().cast("float64") if is_timestamp else 0
+    return days.cast("float64") * 86400 + hours * 3600
+
+
+def _of_one(value: Any) -> None: ...
+def _of_two(first: Any, second: Any) -> None: ...

@@ -1,0 +1,84 @@
+"""A summary's rows by segment and window, and results under the user's names."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from scoreframe.compute.query import Grouping
+from scoreframe.errors import InputError
+from scoreframe.monitor import periods
+from scoreframe.monitor.loading import Summary
+from scoreframe.monitor.windows import Windows
+from scoreframe.tables import arguments
+from scoreframe.tables.arguments import Totals
+
+PLACE = ["segment", "period"]  # of a row of results. Each model has segments of its own.
+
+
+@dataclass(frozen=True)
+class Grid:
+    summary: Summary
+    totals: Totals | None = None
+
+    @cached_property
+    def groupings(self) -> list[Grouping]:
+        return arguments.groupings(tuple(self.summary.names), self.totals)
+
+    @cached_property
+    def segments(self) -> pl.DataFrame:
+        """The keys, `grouping` and `model` of each `segment`."""
+        keys, rows = list(self.summary.names), self.summary.rows
+        finest = rows.group_by(*keys, "model").agg(pl.col("model_order").min())
+        finest = finest.with_columns(pl.col("model_order").min().over("model"))
+        each = (
+            finest.select(*some, "model", "model_order").unique().with_columns(grouping=place)
+            for place, some in enumerate(self.groupings)
+        )
+        return pl.concat([finest.clear(), *each], how="diagonal").with_row_index("segment")
+
+    def cells(self, parts: Mapping[str, pl.Expr], within: Sequence[str] = ()) -> pl.DataFrame:
+        """These parts of the rows, summed by segment, period and `within`."""
+        rows = self.summary.rows.lazy().select(
+            *self.summary.names, "model", "period", *within, **parts
+        )
+        each = (
+            rows.join(
+                self.segments.lazy().filter(grouping=place).select("segment", *keys, "model"),
+                on=[*keys, "model"],
+                nulls_equal=True,
+            )
+            .group_by(*PLACE, *within)
+            .agg(pl.col(*parts).sum())
+            for place, keys in enumerate(self.groupings)
+        )
+        return pl.concat(each).collect()
+
+    def filled(self, sums: pl.DataFrame, windows: Windows) -> pl.DataFrame:
+        """A row for every segment and window, with zeros where `sums` has none."""
+        every = self.segments.select("segment").join(windows.ends, how="cross")
+        return every.join(sums, on=PLACE, how="left").fill_null(0)
+
+    def described(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.join(self.segments, on="segment", maintain_order="left")
+
+    def shaped(
+        self, described: pl.DataFrame, columns: Sequence[str], order: Sequence[pl.Expr] = ()
+    ) -> pl.DataFrame:
+        """The keys and these columns. `order` sorts the rows of one segment and period."""
+        names, leading = self.summary.names, {}
+        for key, name in names.items():
+            if name in columns or (name == "grouped_by" and self.totals):
+                raise InputError(f"the key {name!r} clashes with an output column; rename it")
+            leading[name] = self.summary.restored[key]
+        if self.totals:
+            titles = [",".join(names[key] for key in keys) for keys in self.groupings]
+            leading["grouped_by"] = pl.lit(pl.Series(titles)).gather("grouping")
+        return (
+            described.sort(
+                *names, "grouping", "period", "model_order", "model", *order, nulls_last=True
+            )
+            .with_columns(period=periods.start(pl.col("period"), self.summary.every))
+            .select(*(value.alias(name) for name, value in leading.items()), *columns)
+        )

@@ -1,0 +1,91 @@
+"""Periods are numbered from 1970, so that a window is a range of whole numbers."""
+
+import re
+from datetime import UTC, date, datetime, time
+from typing import Any, Literal, get_args
+
+import polars as pl
+
+from scoreframe.errors import InputError
+
+Every = Literal["1h", "1d", "1w", "1mo"]
+Moment = date | str  # a datetime is a date
+EVERY = get_args(Every)
+_HOURS = {"h": 1, "d": 24, "w": 168}
+_SINCE_MONDAY = 3  # 1970 began on a Thursday
+_MICROSECONDS = 3_600_000_000  # in an hour
+
+
+def step(every: str) -> int:
+    """The seconds by which an engine groups rows. Weeks and months are made of its days."""
+    return 3600 if every == "1h" else 86400
+
+
+def ticks(times: pl.Expr, dtype: pl.DataType, every: str) -> pl.Expr:
+    """The whole steps since 1970. A zoned time is stored in UTC."""
+    if not isinstance(dtype, pl.Datetime):
+        return times.to_physical().cast(pl.Int64) * (86400 // step(every))
+    per_second = {"ms": 10**3, "us": 10**6, "ns": 10**9}[dtype.time_unit]
+    return times.to_physical() // (per_second * step(every))
+
+
+def number(ticks: pl.Expr, every: str) -> pl.Expr:
+    if every == "1mo":
+        day = ticks.cast(pl.Date).dt
+        return (day.year().cast(pl.Int64) - 1970) * 12 + day.month() - 1
+    return (ticks + _SINCE_MONDAY) // 7 if every == "1w" else ticks
+
+
+def start(number: pl.Expr, every: str) -> pl.Expr:
+    """A date, or for hours a time without a zone."""
+    if every == "1h":
+        return (number * _MICROSECONDS).cast(pl.Datetime("us"))
+    if every == "1mo":
+        return pl.date(number // 12 + 1970, number % 12 + 1, 1)
+    return (number * 7 - _SINCE_MONDAY if every == "1w" else number).cast(pl.Date)
+
+
+def text(number: int, every: str) -> str:
+    """As people read it, and as a file may be named."""
+    pattern = {"1h": "%Y-%m-%dT%H", "1mo": "%Y-%m"}.get(every, "%Y-%m-%d")
+    return str(pl.select(start(pl.lit(number, pl.Int64), every).dt.strftime(pattern)).item())
+
+
+def width(window: Any, every: str) -> int:
+    """The number of periods in a window."""
+    found = re.fullmatch(r"([1-9]\d{0,5})(h|d|w|mo)", str(window), re.ASCII)
+    if not found:
+        raise InputError(f"window is {window!r}, but must be like '6h', '7d', '4w' or '3mo'")
+    count, unit, own = int(found[1]), found[2], every[1:]
+    if unit == own:
+        return count
+    if "mo" in (unit, own) or count * _HOURS[unit] % _HOURS[own]:
+        raise InputError(
+            f"window is {window!r}, but must be a whole number of the summary's periods of "
+            f"{every!r}, such as '4{own}'"
+        )
+    return count * _HOURS[unit] // _HOURS[own]
+
+
+def covered(argument: str, given: Any, every: str) -> tuple[int, int]:
+    """The first and last period that a time, a whole day or a whole month touches."""
+    ends = pl.Series(_ends(argument, given), dtype=pl.Datetime("us"))
+    first, last = pl.select(number(ticks(pl.lit(ends), ends.dtype, every), every)).to_series()
+    return first, last
+
+
+def _ends(argument: str, given: Any) -> list[datetime]:
+    try:
+        if isinstance(given, str) and re.fullmatch(r"\d{4}-\d\d", given):
+            first = datetime.fromisoformat(f"{given}-01")
+            last = pl.select(pl.lit(first).dt.month_end()).item()
+            return [first, datetime.combine(last, time.max)]
+        if isinstance(given, str):
+            given = (date if len(given) <= len("2000-01-01") else datetime).fromisoformat(given)
+        if isinstance(given, datetime):
+            return [given.astimezone(UTC).replace(tzinfo=None) if given.tzinfo else given] * 2
+        return [datetime.combine(given, end) for end in (time.min, time.max)]
+    except (TypeError, ValueError):
+        raise InputError(
+            f"{argument} holds {given!r}, but a period is a date or a time, such as '2025-03-31'"
+        ) from None

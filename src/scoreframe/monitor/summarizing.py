@@ -1,0 +1,97 @@
+"""`summarize`: from logged predictions to a summary."""
+
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from scoreframe import errors
+from scoreframe.compute import audit
+from scoreframe.errors import InputError
+from scoreframe.expr import rules
+from scoreframe.monitor import format, periods, scanning
+from scoreframe.monitor.edges import DIGITS
+from scoreframe.sources.source import Wanted
+from scoreframe.tables import arguments, naming
+from scoreframe.tables.arguments import Engine, Models, Names
+from scoreframe.tables.inputs import prepare
+from scoreframe.tables.job import Job, Step
+
+
+def summarize(
+    data: Any,
+    label: str,
+    scores: Models,
+    time: str,
+    *,
+    every: periods.Every = "1d",
+    by: Names = (),
+    weight: str | None = None,
+    positive: Any = None,
+    digits: int = 2,
+    engine: Engine = "auto",
+    memory_limit: str | None = None,
+) -> pl.DataFrame:
+    """Reduce rows to a table of sums by key, period, model and score bin, without a sort.
+
+    A bin's edges have `digits` significant digits, and a zoned time is cut in UTC. Summaries of
+    different rows merge by concatenation.
+
+    >>> from datetime import date
+    >>> frame = pl.DataFrame({"y": [1, 0, None], "p": [0.357, 0.35, 0.9973], "t": date(2025, 3, 1)})
+    >>> summary = summarize(frame, "y", "p", "t")
+    >>> summary.select("bin", "n_positive", "n_negative", "n_unlabelled").rows()
+    [(0.35, 1, 1, 0), (0.9973, 0, 0, 1)]
+    """
+    errors.require_choice("every", every, periods.EVERY)
+    errors.require_count("digits", digits, least=DIGITS[0], most=DIGITS[-1])
+    times = {"time": Wanted(arguments.one_name("time", naming.single(data, "time", time)), "time")}
+    job = prepare(data, label, scores, by, weight, engine, memory_limit, extra=times)
+    query, keys = job.query, _keys(job)
+    sums = _sums(job, positive, every, int(digits))
+
+    settings = format.Settings(
+        keys=tuple(sorted(keys.values())),
+        every=every,
+        digits=int(digits),
+        label=query.names["label"],
+        weight=query.names.get("weight"),
+        positive=format.class_text(positive),
+    )
+    order = {model: place for place, model in enumerate(job.models, start=1)}
+    model = pl.col("model").replace_strict(job.models, return_dtype=pl.String)
+    for key in set(query.keys) - set(keys):  # long data
+        model = job.shown(key).cast(pl.String)
+    return (
+        sums.with_columns(model_order=pl.col("model").replace_strict(order, return_dtype=pl.Int64))
+        .with_columns(*settings.columns(), model=model)
+        .sort(*keys, "period", "model_order", "model", "bin", nulls_last=True)
+        .select(*(job.shown(key).alias(name) for key, name in keys.items()), *format.COLUMNS)
+        .cast(format.DTYPES)  # type: ignore[arg-type]
+    )
+
+
+def _sums(job: Job, positive: Any, every: str, digits: int) -> pl.DataFrame:
+    misfit = None
+    try:
+        coded = rules.coded_like(job.query.column("label"), positive)
+    except InputError as error:  # before any label has arrived, a reader may guess any type
+        coded, misfit = 1, error
+    job = replace(job, query=replace(job.query, positive=coded))
+    sums = job.run(Step(scanning.scan, scanning.scan_in_sql), False, every, digits)
+    positives, negatives = sums["n_positive"].sum(), sums["n_negative"].sum()
+    if misfit and (positives or negatives):
+        raise misfit
+    if positive is not None and negatives and not positives:
+        audit.warn_absent_positive(job.query)
+    return sums
+
+
+def _keys(job: Job) -> dict[str, str]:
+    """The user's name for each, without the one that names the models of long data."""
+    names = {key: job.query.names[key] for key in job.query.keys}
+    keys = {key: name for key, name in names.items() if name != "model" or len(job.models) > 1}
+    for name in keys.values():
+        if name.lower() in format.COLUMNS:  # SQL ignores the case of a stored column
+            raise InputError(f"the key {name!r} clashes with a column of the summary; rename it")
+    return keys

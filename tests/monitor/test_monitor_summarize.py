@@ -1,0 +1,262 @@
+"""`summarize`: every engine puts a row in the same period and bin, and sums the same."""
+
+import math
+import warnings
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+
+import duckdb
+import logs
+import numpy as np
+import polars as pl
+import pytest
+from logs import START, assert_same, summarize, summary_of
+
+import scoreframe as sf
+from scoreframe.monitor import format
+
+
+def assert_binned_by_the_rule(engine, scores, digits=2, top_power=24):
+    rows = pl.DataFrame({"s": scores}).with_columns(y=1, at=START, g=pl.int_range(pl.len()))
+    found = summarize(engine, rows, by="g", digits=digits)
+    expected = pl.Series(logs.greatest_passed(scores, digits, top_power), dtype=pl.Float64)
+    wrong = found.select("bin", score=scores, expected=expected).filter(found["bin"] != expected)
+    assert wrong.rows() == []
+
+
+def beside(values, kind):
+    at = np.array([float(value) for value in values], kind)
+    below, above = (np.nextafter(at, kind(end)) for end in (-np.inf, np.inf))
+    return pl.Series(np.concatenate([at, below, above, at[1:] / 2 + at[:-1] / 2]))
+
+
+@pytest.mark.warehouses
+@pytest.mark.parametrize("kind", [np.float64, np.float32])
+def test_scores_at_and_beside_every_edge(engine, kind):
+    assert_binned_by_the_rule(engine, beside(logs.edges(2)[1:-1], kind))
+
+
+@pytest.mark.parametrize("kind", [np.float64, np.float32])
+@pytest.mark.parametrize("digits", [1, 3, 4])
+def test_edges_of_other_digits(engine, kind, digits):
+    every = logs.edges(digits, 3)[1:-1]
+    at_a_change_of_step = [one for one in every if len(one_digits(one)) == 1]
+    chosen = [*every[:: 1 + len(every) // 1500], *at_a_change_of_step]
+    assert_binned_by_the_rule(engine, beside(chosen, kind), digits, 3)
+
+
+def one_digits(edge):
+    return Decimal(1 - edge if 0.5 < edge < 1 else edge).normalize().as_tuple().digits
+
+
+@pytest.mark.warehouses
+@pytest.mark.parametrize(("precision", "scale"), [(15, 13), (9, 6), (28, 10)])
+def test_decimals_at_and_beside_every_edge(engine, precision, scale):
+    unit = Decimal(1).scaleb(-scale)
+    held = [edge for edge in logs.edges(2, 2) if edge % unit == 0][1:]
+    scores = [(edge + step).quantize(unit) for edge in held for step in (-unit, 0, unit)]
+    assert_binned_by_the_rule(engine, pl.Series(scores, dtype=pl.Decimal(precision, scale)))
+
+
+@pytest.mark.warehouses
+@pytest.mark.parametrize(
+    "scores",
+    [
+        pl.Series([-0.0, 1e-300, -1e-300, 3e-13, 1 - 1e-14, math.inf, -math.inf, 1e150, 3.5e200]),
+        pl.Series([1e23, 9.999999999999999e22, 1.7e308, 1.79e308, -1.7e308, 1e300, 5e-324]),
+        pl.Series([math.inf, -math.inf, 3.4e38, -3.4e38, 1e-45, 4.3e9], dtype=pl.Float32),
+        pl.Series([0, 7, 99, 100, 109, 110, -101, 17 * 10**17 - 1, 17 * 10**17, 2**63 - 1]),
+        pl.Series([-(2**63), -(10**18) - 1, 10**18 - 1]),
+        pl.Series([-128, 127], dtype=pl.Int8),
+        pl.Series([True, False]),
+    ],
+    ids=lambda scores: str(scores.dtype),
+)
+def test_extreme_scores(engine, scores):
+    assert_binned_by_the_rule(engine, scores, top_power=309)
+
+
+@pytest.mark.python_only
+def test_float16_is_binned_in_its_own_precision_or_refused(engine):
+    scores = beside([0.001, 0.35, 0.7, 0.997, 12], np.float16)
+    if engine.name == "polars":
+        return assert_binned_by_the_rule(engine, scores)
+    with engine.raises("Float16; use engine='polars'"):
+        summarize(engine, {"y": 1, "s": scores, "at": START})
+    return None
+
+
+@pytest.mark.warehouses
+@pytest.mark.parametrize("weight", [None, "v"])
+def test_each_column_is_the_sum_that_the_manual_says(engine, weight):
+    rows = logs.log(300, days=2).with_columns(s=pl.col("s") * 1.2, v=pl.col("v").round(1) - 0.2)
+    found = summarize(engine, rows, by="g", weight=weight, digits=1)
+    expected = {}
+    for row, edge in zip(rows.to_dicts(), logs.greatest_passed(rows["s"], 1), strict=True):
+        y, s, w = row["y"], row["s"], row["v"] if weight else 1
+        if w == 0:
+            continue
+        side = "unscored" if None in (s, w) else {1: "positive", 0: "negative"}.get(y, "unlabelled")
+        place = row["g"], row["at"].date(), None if side == "unscored" else edge
+        sums = expected.setdefault(place, dict.fromkeys(format.SUMS, 0))
+        sums[f"n_{side}"] += 1
+        if side != "unscored":
+            sums[f"{side}_w"] += w
+            sums["w_score"] += w * s
+        if side in ("positive", "negative"):
+            sums["n_not_probability"] += s > 1
+            sums["n_fractional_weight"] += w % 1 != 0
+            sums[f"{side}_w2"] += w * w
+            p = min(s, 1)
+            loss = -math.log(np.clip(p if y else 1 - p, 2.0**-52, 1 - 2.0**-52))
+            for term, x in {"loss": loss, "squared_error": (p - y) ** 2, "probability": p}.items():
+                for name, mass in {"w": w, "w2": w * w}.items():
+                    sums[f"{side}_{name}_{term}"] += mass * x
+                    sums[f"{side}_{name}_{term}2"] += mass * x * x
+    assert found.columns == ["g", *format.COLUMNS]
+    assert found.drop("g", "period").schema == pl.Schema(format.DTYPES)
+    assert found.height == len(expected)
+    for row in found.to_dicts():
+        own = {name: row[name] for name in format.SUMS}
+        assert own == pytest.approx(expected[row["g"], row["period"], row["bin"]], 1e-9)
+
+
+@pytest.mark.warehouses
+def test_models_of_any_types_give_the_same_table_on_every_engine(engine):
+    rows = logs.log(200).with_columns(
+        y=pl.col("y").replace_strict({1: "yes", 0: "no"}), t=(pl.col("t") * 900).cast(pl.Int64)
+    )
+    rows = rows.rename({"g": 'é "g"'})
+    options = {"by": ["k", 'é "g"'], "positive": "yes", "every": "1w"}
+    assert_same(
+        summarize(engine, rows, ["t", "s"], **options), summary_of(rows, ["t", "s"], **options)
+    )
+
+
+_LAST = timedelta(microseconds=1000)
+_TIMES = [
+    *(datetime(1969, 12, 31, 23, 30), datetime(1970, 1, 1), datetime(2024, 2, 29, 12)),
+    *(datetime(2024, 3, 1) - _LAST, datetime(2024, 12, 30) - _LAST, datetime(2024, 12, 30)),
+    # Around the changes of the clocks in New York, in local time and in UTC.
+    *(datetime(2025, 3, 9, hour, 30) for hour in (1, 2, 3, 6, 7)),
+    *(datetime(2025, 11, 2, hour, 30) for hour in (1, 4, 5, 6)),
+]
+_STARTS = {
+    "1h": lambda at: at.replace(minute=0, second=0, microsecond=0),
+    "1d": lambda at: at.date(),
+    "1w": lambda at: at.date() - timedelta(at.weekday()),
+    "1mo": lambda at: at.date().replace(day=1),
+}
+
+
+@pytest.mark.warehouses
+@pytest.mark.parametrize("every", _STARTS)
+@pytest.mark.parametrize("kind", ["plain", "zoned", "date"])
+def test_periods(engine, every, kind):
+    times, stored = _TIMES, pl.Series(_TIMES)
+    if kind == "zoned":
+        stored = stored.dt.replace_time_zone("UTC").dt.convert_time_zone("America/New_York")
+    if kind == "date":
+        times, stored = [at.replace(hour=0) for at in times[1:]], stored[1:].dt.date()
+    rows = pl.DataFrame({"at": stored, "y": 1, "s": 0.5, "g": range(len(times))})
+    found = summarize(engine, rows, by="g", every=every)
+    assert found["period"].to_list() == [_STARTS[every](at) for at in times]
+
+
+def test_the_last_nanosecond_is_in_its_own_day(engine):
+    rows = pl.DataFrame({"at": [-1, 86400 * 10**9 - 1], "y": 1, "s": 0.5})
+    found = summarize(engine, rows.cast({"at": pl.Datetime("ns")}))
+    assert found["period"].to_list() == [date(1969, 12, 31), date(1970, 1, 1)]
+
+
+def test_duckdb_settings_change_nothing():
+    connection = sf.register(duckdb.connect())
+    connection.execute("SET TimeZone = 'Asia/Kolkata'; SET default_order = 'desc'")
+    rows = logs.log(100).with_columns(pl.col("at").dt.replace_time_zone("UTC"))
+    connection.register("t", rows.to_arrow())
+    expected = summary_of(rows, by=["k", "g"], every="1h")
+    call = "FROM sf_monitor_summarize('t', 'y', 's', 'at', by := ['k', 'g'], every := '1h')"
+    assert_same(connection.sql(call).pl(), expected)
+    assert_same(
+        sf.monitor.summarize(connection.table("t"), "y", "s", "at", by=["k", "g"], every="1h"),
+        expected,
+    )
+
+
+@pytest.mark.spark
+def test_the_zone_of_a_spark_session_changes_nothing(spark):
+    rows = pl.DataFrame({"at": _TIMES, "y": 1, "s": 0.5})
+    settings, name = spark.session.conf, "spark.sql.session.timeZone"
+    zoned, before = (
+        spark(rows.with_columns(pl.col("at").dt.replace_time_zone("UTC"))),
+        settings.get(name),
+    )
+    plain = spark(rows.cast({"at": pl.String})).selectExpr(
+        "CAST(at AS TIMESTAMP_NTZ) AS at", "y", "s"
+    )
+    settings.set(name, "America/New_York")
+    try:
+        for table in (zoned, plain):
+            found = sf.monitor.summarize(table, "y", "s", "at", every="1h")
+            assert_same(found, summary_of(rows, every="1h"))
+    finally:
+        settings.set(name, before)
+
+
+def test_in_long_data_the_key_model_names_the_models(engine):
+    rows = logs.log(60)
+    long = rows.unpivot(["s", "t"], index=["y", "g", "at"], variable_name="model")
+    found = summarize(engine, long, "value", by=["model", "g"])
+    assert_same(found.drop("model_order"), summary_of(rows, ["s", "t"], by="g").drop("model_order"))
+
+
+@pytest.mark.warehouses
+def test_no_rows_make_an_empty_summary(engine):
+    found = summarize(engine, logs.log(10).clear(), by="g")
+    assert found.schema == summary_of(logs.log(10), by="g").schema and found.is_empty()
+
+
+@pytest.mark.warehouses
+@pytest.mark.parametrize(
+    ("changed", "options", "message"),
+    [
+        ({"at": [START, None, START]}, {}, "time 'at' holds a null"),
+        ({"s": [0.1, 0.2, math.nan]}, {}, "score 's' holds NaN"),
+        ({"y": [0, 2, None]}, {}, "label 'y' holds 2"),
+        ({"w": [1, 1, -1]}, {"weight": "w"}, "weight 'w' holds -1"),
+        ({"y": ["no", "yes", "No"]}, {"positive": "yes"}, "'No' and 'no' besides 'yes'"),
+        ({}, {"positive": "yes"}, "positive is 'yes', but label 'y' has type"),
+        ({"bin": 1}, {"by": "bin"}, "'bin' clashes"),
+        ({}, {"every": "2d"}, "every is '2d'"),
+        ({}, {"digits": 5}, "digits is '?5"),
+    ],
+)
+def test_bad_input(engine, changed, options, message):
+    times = [START + timedelta(days) for days in range(3)]
+    with engine.raises(message):
+        summarize(
+            engine, {"y": [0, 1, None], "s": [0.1, 0.2, 0.3], "at": times} | changed, **options
+        )
+
+
+@pytest.mark.python_only
+def test_text_is_no_time(engine):
+    with engine.raises("time 'at' has type String; cast it"):
+        summarize(engine, {"y": [1], "s": [0.5], "at": ["2025-01-01"]})
+
+
+@pytest.mark.python_only
+def test_an_absent_positive_class_warns_only_once_there_are_labels(engine):
+    rows = pl.DataFrame({"y": ["no", None], "s": 0.5, "at": datetime.now(UTC)})
+    with pytest.warns(UserWarning, match="'yes' never occurs"):
+        summarize(engine, rows, positive="yes")
+    with warnings.catch_warnings(action="error"):
+        assert summarize(engine, rows[1:], positive="yes")["n_unlabelled"].to_list() == [1]
+
+
+def test_a_positive_class_has_one_spelling(engine):
+    rows = {"y": [True], "s": 0.5, "at": START}
+    found = [
+        summarize(engine, rows, positive=one)["summary_positive"][0] for one in (True, 1.0, "1")
+    ]
+    assert found == ["1"] * 3
