@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 
 import numpy as np
 import polars as pl
@@ -57,8 +58,79 @@ def test_cutting_the_scores_into_ranges_changes_nothing(upload, function):
 
 
 @pytest.mark.usefixtures("small_ranges")
-def test_ranges_without_segments(upload):
-    assert_agrees(CALLS["roc_curve"], upload)
+@pytest.mark.parametrize("function", ["roc_curve", "evaluate"])
+def test_ranges_without_segments(upload, function):
+    assert_agrees(CALLS[function], upload)
+
+
+@pytest.mark.parametrize("is_split", [False, True])
+def test_whole_scores_rank_as_floats_do(request, upload, is_split):
+    """Only floats are negated to be sorted."""
+    if is_split:
+        request.getfixturevalue("small_ranges")
+    data = DATA.with_columns((pl.col("s", "t") * 100).cast(pl.Int64))
+    for call in (
+        lambda rows: sf.evaluate(rows, "y", "s", metrics=samples.RANKING, confidence=0.95),
+        lambda rows: sf.compare(rows, "y", "s", "t"),
+    ):
+        assert_agrees(call, upload, data)
+
+
+def _evaluate(scores, metrics, **options):
+    return lambda rows: sf.evaluate(rows, "y", scores, by="g", metrics=metrics, **options)
+
+
+_UNRANKED = [text for text in samples.EVERY if text not in samples.RANKING and "@" not in text]
+# As docs/warehouses.md states them: the scans, and how many a large segment adds.
+SCANS = {
+    "unranked": (_evaluate(["s", "t", "cut"], _UNRANKED, confidence=0.95, totals="cube"), 1, 0),
+    "unranked pairs": (lambda rows: sf.compare(rows, "y", "s", ["t", "cut"], metrics="f1"), 1, 0),
+    "ranked": (_evaluate("s", samples.RANKING, confidence=0.95), 2, 1),
+    "two models": (_evaluate(["s", "t"], "roc_auc"), 3, 2),
+    "totals": (_evaluate("s", "roc_auc", totals="overall"), 3, 1),
+    "compare": (CALLS["compare"], 2, 2),
+    "compare_segments": (CALLS["compare_segments"], 2, 1),
+    "clusters": (_evaluate("s", ["roc_auc", "f1"], cluster="customer", confidence=0.95), 2, 1),
+    "calibration_error": (_evaluate("s", "calibration_error"), 2, 0),
+    "calibration_curve": (CALLS["calibration_curve"], 2, 0),
+    "roc_curve": (CALLS["roc_curve"], 2, 1),
+    "gains_curve": (CALLS["gains_curve"], 2, 1),
+    "best_threshold": (CALLS["best_threshold"], 2, 1),
+}
+
+
+@pytest.mark.parametrize("case", SCANS)
+def test_postgres_counts_the_documented_scans(postgres, case):
+    (call, expected, _), table, connection = SCANS[case], postgres(DATA), postgres.backend.con
+    counter = "SELECT seq_scan FROM pg_stat_xact_user_tables WHERE relname = %s"
+    with connection.transaction():
+        [before] = connection.execute(counter, [table.get_name()]).fetchone()
+        call(table)
+        [after] = connection.execute(counter, [table.get_name()]).fetchone()
+    assert after - before == expected
+
+
+@pytest.mark.usefixtures("small_ranges")
+@pytest.mark.parametrize("case", SCANS)
+def test_a_large_segment_adds_a_scan_for_each_score(clickhouse, fetched, case):
+    """That a query reads the table once is a rule in test_warehouse_dialects.py."""
+    call, usual, more = SCANS[case]
+    call(clickhouse(DATA))
+    assert len(fetched) == usual + more
+
+
+@pytest.mark.parametrize(
+    ("option", "message"), [("threshold", "threshold 'cut' .*null"), ("cluster", "cluster 'cut'")]
+)
+def test_a_null_threshold_or_cluster_is_refused(upload, option, message):
+    table = upload(DATA.with_columns(pl.col("cut").replace(0.2, None)))
+    with pytest.raises(sf.InputError, match=message):
+        sf.evaluate(table, "y", "s", metrics="f1", confidence=0.95, **{option: "cut"})
+
+
+def test_a_threshold_column_is_compared_in_the_scores_precision(upload):
+    data = pl.DataFrame({"y": 1, "s": pl.Series([0.7, 0.7], dtype=pl.Float32), "cut": [0.7, 0.71]})
+    assert sf.evaluate(upload(data), "y", "s", metrics="tp", threshold="cut")["tp"].item() == 1
 
 
 def test_rows_fetched_follow_the_segments_and_not_the_table(upload, fetched):
@@ -67,7 +139,7 @@ def test_rows_fetched_follow_the_segments_and_not_the_table(upload, fetched):
         fetched.clear()
         sf.evaluate(upload(samples.synthetic(rows, segments)), "y", "s", by="g", metrics="roc_auc")
         totals.append(sum(rows for _, rows in fetched))
-    assert totals[0] == totals[1] < totals[2] <= 2 * 40 + 1
+    assert totals[0] == totals[1] < totals[2] == 2 * 40
 
 
 def test_a_threshold_arrives_exact(upload):
@@ -97,14 +169,32 @@ def test_float_keys_pair_their_rows(upload, odd):
     assert found.drop("g").rows() == close(expected.drop("g").rows())
 
 
+def test_a_condition_is_a_key(clickhouse):
+    table = clickhouse(DATA)
+    found = sf.evaluate(table.mutate(heavy=table["v"] > 2), "y", "s", by="heavy")
+    expected = sf.evaluate(DATA.with_columns(heavy=pl.col("v") > 2), "y", "s", by="heavy")
+    assert found.rows() == close(expected.rows())
+
+
+@pytest.mark.usefixtures("small_ranges")
+@pytest.mark.parametrize("function", ["evaluate", "best_threshold"])
+def test_columns_that_cannot_be_null(clickhouse, function):
+    """ClickHouse's default, where a window or an aggregate of nothing gives 0."""
+    name = clickhouse(DATA).get_name()
+    columns = ", ".join(f"assumeNotNull({one}) AS {one}" for one in "ysk")
+    strict = clickhouse.backend.sql(f"SELECT {columns} FROM {name}")
+    assert not any(dtype.nullable for dtype in strict.schema().types)
+    assert_agrees(CALLS[function], lambda _: strict, by="k")
+
+
 @pytest.mark.spark
 @pytest.mark.usefixtures("small_ranges")
 def test_no_spark_task_gets_a_whole_segment(spark, fetched):
     sf.evaluate(spark(DATA), "y", "s", metrics="roc_auc")
     plan = fetched[-1][0]._jdf.queryExecution().optimizedPlan().toString().splitlines()
-    windows = [line for line in plan if "Window [" in line and "score#" in line]
+    windows = [line for line in plan if "Window [" in line and "windowspecdefinition(" in line]
     assert windows
-    assert all("windowspecdefinition(range#" in line for line in windows)
+    assert all(re.search(r"windowspecdefinition\((range|meeting)#", line) for line in windows)
 
 
 @pytest.mark.spark

@@ -30,13 +30,13 @@ class Sent:
     def __init__(self, queries, source, dialect):
         self._queries = [portable.rewritten(query, source, dialect) for query in queries]
         texts = (ibis.to_sql(query, dialect=dialect) for query in self._queries)
-        self._trees = [sqlglot.parse_one(text, dialect=dialect) for text in texts]
+        self.trees = [sqlglot.parse_one(text, dialect=dialect) for text in texts]
 
     def operations(self, kind):
         return _some(node for query in self._queries for node in query.op().find(kind))
 
     def syntax(self, *kinds):
-        return _some(node for tree in self._trees for node in tree.find_all(*kinds))
+        return _some(node for tree in self.trees for node in tree.find_all(*kinds))
 
 
 def _some(nodes):
@@ -59,6 +59,7 @@ def sent(sqlite):
         monkeypatch.setattr(native.Ibis, "to_arrow", to_arrow)
         for call in CALLS.values():
             call(table, by="g", weight="k")
+        CALLS["evaluate"](table)
     return cache(lambda dialect: Sent(queries, table, dialect))
 
 
@@ -95,8 +96,8 @@ def test_bigquery_partitions_by_no_float(sent):
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
-def test_a_lag_looks_back_in_an_order_and_has_no_frame(sent, dialect):
-    for lag in sent(dialect).syntax(exp.Lag):
+def test_a_shift_is_positive_and_has_an_order_but_no_frame(sent, dialect):
+    for lag in sent(dialect).syntax(exp.Lag, exp.Lead):
         assert lag.args["offset"].to_py() > 0
         assert lag.parent.args.get("order") and not lag.parent.args.get("spec")
 
@@ -104,7 +105,7 @@ def test_a_lag_looks_back_in_an_order_and_has_no_frame(sent, dialect):
 def test_bigquery_gets_frames_of_rows(sent):
     """In a RANGE frame, which is the default, it refuses to be told where nulls go."""
     for window in sent("bigquery").syntax(exp.Window):
-        if not isinstance(window.this, exp.Lag):
+        if not isinstance(window.this, exp.Lag | exp.Lead):
             assert window.args["spec"].args["kind"] == "ROWS"
 
 
@@ -120,12 +121,10 @@ def test_no_window_or_aggregate_lies_within_another(sent, dialect):
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
-def test_joins_are_on_equalities(sent, dialect):
-    """On anything else, both compare every row with every other."""
-    for join in sent(dialect).syntax(exp.Join):
-        condition = join.args["on"]
-        parts = condition.flatten() if isinstance(condition, exp.And) else [condition]
-        assert all(isinstance(part, exp.EQ) for part in parts)
+def test_a_query_names_one_table_once(sent, dialect):
+    """They bill for what they read."""
+    for tree in sent(dialect).trees:
+        assert len(list(tree.find_all(exp.Table))) == 1
 
 
 @pytest.mark.parametrize(

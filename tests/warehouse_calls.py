@@ -6,7 +6,10 @@ import samples
 import scoreframe as sf
 
 DATA = samples.synthetic(300).with_columns(
-    g=pl.col("g").replace(2, None), p=(pl.col("s") * 2).round().cast(pl.Int64)
+    g=pl.col("g").replace(2, None),
+    p=(pl.col("s") * 2).round().cast(pl.Int64),
+    cut=pl.col("k") / 5,
+    customer=pl.format("c{}", (pl.col("v") ** 2 * 4).cast(pl.Int64)),
 )
 
 
@@ -14,16 +17,27 @@ def _call(function, *columns, **fixed):
     return lambda rows, **options: function(rows, "y", *columns, **fixed, **options)
 
 
+_CLUSTERED = {"cluster": "customer", "confidence": 0.95}
 SWEEPS = {
     "evaluate": _call(sf.evaluate, "s", metrics=samples.EVERY, confidence=0.95),
     "compare": _call(sf.compare, "s", "t", metrics=samples.TESTED),
     "roc_curve": _call(sf.roc_curve, "s", max_points=20),
     "pr_curve": _call(sf.pr_curve, "s", max_points=20),
     "quantile_calibration": _call(sf.calibration_curve, "s", strategy="quantile"),
+    "quantile_intervals": _call(sf.calibration_curve, "s", strategy="quantile", confidence=0.9),
+    "gains_curve": _call(sf.gains_curve, "s"),
     "best_threshold": _call(sf.best_threshold, "s"),
+    "cheapest": _call(sf.best_threshold, "s", costs={"fp": 1, "fn": 2.5}, at_most={"fpr": 0.3}),
+    "clusters": _call(sf.evaluate, "s", metrics=samples.EVERY, **_CLUSTERED),
+    "paired_clusters": _call(sf.compare, "s", "t", metrics=["roc_auc", "f1"], **_CLUSTERED),
 }
 CALLS = SWEEPS | {
     "calibration_curve": _call(sf.calibration_curve, "s"),
+    "calibration_clusters": _call(sf.calibration_curve, "s", **_CLUSTERED),
+    "threshold_column": _call(
+        sf.evaluate, ["s", "t"], metrics="f1", threshold={"s": "cut", "t": 0.4}
+    ),
+    "compare_segments": _call(sf.compare_segments, "s", "k", metrics=["roc_auc", "recall"]),
     "confusion_matrix": _call(sf.confusion_matrix, "p"),
     "classification_report": _call(sf.classification_report, "p"),
     "multiclass": _call(sf.multiclass.evaluate, "p"),

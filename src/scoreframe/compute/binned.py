@@ -9,7 +9,7 @@ from scoreframe.compute import additive, moments
 from scoreframe.compute.finish import metrics
 from scoreframe.compute.query import Binning, Evaluation, Query, Subject, threshold_dtype
 from scoreframe.compute.rows import Rows
-from scoreframe.compute.table import Sweep, Table, aggregate, ratio, summed
+from scoreframe.compute.table import Needs, Sweep, Table, aggregate, ratio, summed
 from scoreframe.expr import row_terms
 
 
@@ -28,18 +28,20 @@ def calibration_curve(
     table: Table, query: Query, binning: Binning, evaluation: Evaluation
 ) -> pl.DataFrame:
     """`evaluation` is of `positive_rate`, and says which interval it gets."""
-    rows = _checked(table, query, Evaluation(("brier",), **_sampling(evaluation)))
+    rows, needs = _checked(table, query, Evaluation(("brier",), **_sampling(evaluation)))
     return pl.concat(
-        _calibration(rows, model, binning, evaluation).with_columns(model=pl.lit(model))
+        _calibration(rows, model, needs[model], binning, evaluation).with_columns(
+            model=pl.lit(model)
+        )
         for model in query.models
     )
 
 
 def quantile_bins(table: Table, query: Query, bins: int) -> pl.DataFrame:
     """Each bin's lowest score as `threshold`, with `n`, `positives` and `negatives`."""
-    rows = _checked(table, query, Evaluation(("roc_auc",)))
+    rows, needs = _checked(table, query, Evaluation(("roc_auc",)))
     return pl.concat(
-        _quantile_sums(*_in_quantile_bins(rows, model, bins), table.lib).select(
+        _quantile_sums(*_in_quantile_bins(rows, model, needs[model], bins), table.lib).select(
             *query.keys,
             pl.col("n").cast(pl.Int64),
             pl.col("positives", "negatives").cast(pl.Float64),
@@ -54,21 +56,25 @@ def _sampling(evaluation: Evaluation) -> dict[str, Any]:
     return {"weight_kind": evaluation.weight_kind, "is_clustered": evaluation.is_clustered}
 
 
-def _checked(table: Table, query: Query, like: Evaluation) -> Rows:
-    """The rows, held to the rules of these metrics."""
+def _checked(table: Table, query: Query, like: Evaluation) -> tuple[Rows, dict[str, Needs]]:
+    """The rows, held to the rules of these metrics, and what each model's sweep would need."""
     rows = Rows(table, query, is_read_again=True)
-    additive.sums(rows, like, list(map(Subject, query.models)))
-    return rows
+    each = additive.sums(rows, like, list(map(Subject, query.models)))
+    needs = (Needs(sums["n"], every_score=True) for sums in each)
+    return rows, dict(zip(query.models, needs, strict=True))
 
 
-def _calibration(rows: Rows, model: str, binning: Binning, evaluation: Evaluation) -> pl.DataFrame:
+def _calibration(
+    rows: Rows, model: str, needs: Needs, binning: Binning, evaluation: Evaluation
+) -> pl.DataFrame:
     keys, bins, lib = rows.query.keys, binning.bins, rows.table.lib
     if binning.strategy == "uniform":
         found = _row_sums(rows, model, _in_uniform_bins(rows, model, bins), evaluation).sort("bin")
         low, high = (row_terms.bin_edge(pl.col("bin") + step, bins) for step in (0, 1))
     else:
-        sweep, runs = _in_quantile_bins(rows, model, bins)
-        if evaluation.uncertain or evaluation.is_clustered:
+        needs = needs._replace(rows=bool(evaluation.uncertain) or evaluation.is_clustered)
+        sweep, runs = _in_quantile_bins(rows, model, needs, bins)
+        if needs.rows:
             binned = sweep.spread(runs, {"bin": "bin"}, rows.scored(model))
             found = _row_sums(rows, model, binned, evaluation).sort("bin")
         else:
@@ -95,14 +101,16 @@ def _in_uniform_bins(rows: Rows, model: str, bins: int) -> pl.LazyFrame:
     return rows.scored(model).with_columns(bin=row_terms.uniform_bin(score, bins, rows.table.flag))
 
 
-def _in_quantile_bins(rows: Rows, model: str, bins: int) -> tuple[Sweep, pl.LazyFrame]:
+def _in_quantile_bins(
+    rows: Rows, model: str, needs: Needs, bins: int
+) -> tuple[Sweep, pl.LazyFrame]:
     """Runs in bins of equal weight. Without weights these are scikit-learn's bins."""
     lib = rows.table.lib
-    sweep = rows.table.sweep(rows.scored(model), rows.query.keys, rows.column(model))
-    runs = sweep.accumulate(sweep.runs, {"above": lib.col("positive") + lib.col("negative")})
+    sweep = rows.table.sweep(rows.scored(model), rows.query.keys, rows.column(model), needs)
+    runs = sweep.accumulate(sweep.runs, {"reached": lib.col("positive") + lib.col("negative")})
     runs = sweep.with_highest(runs, "minus_lightest", lib.col("lightest") * -1)
-    whole = lib.col("above_total")
-    quantile = ratio(lib, whole - lib.col("above"), whole + lib.col("minus_lightest"))
+    whole = lib.col("reached_total")
+    quantile = ratio(lib, whole - lib.col("reached"), whole + lib.col("minus_lightest"))
     index = ((quantile.fill_null(0.0) * bins - 1e-9).ceil() - 1).clip(0, bins - 1)
     return sweep, runs.with_columns(bin=index)
 

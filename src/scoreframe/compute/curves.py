@@ -8,7 +8,7 @@ import polars as pl
 from scoreframe.compute import additive
 from scoreframe.compute.query import SLACK, Evaluation, Goal, Query, Subject, threshold_dtype
 from scoreframe.compute.rows import Rows
-from scoreframe.compute.table import Sweep, Table, aggregate, beside, ratio
+from scoreframe.compute.table import Needs, Sweep, Table, aggregate, beside, ratio
 from scoreframe.metrics.definition import CELLS
 
 
@@ -55,8 +55,13 @@ def _each_model(
     rows = Rows(table, query, is_read_again=True)
     count = pl.Float64 if query.is_weighted else pl.Int64
     each = additive.sums(rows, Evaluation(("roc_auc",)), list(map(Subject, query.models)))
+
+    def sweep(model: str, sums: pl.DataFrame) -> Sweep:
+        needs = Needs(sums["n"], every_score=True)
+        return table.sweep(rows.scored(model), query.keys, rows.column(model), needs)
+
     return pl.concat(
-        points(rows.table.sweep(rows.scored(model), query.keys, rows.column(model)), sums).select(
+        points(sweep(model, sums), sums).select(
             *query.keys,
             pl.lit(model).alias("model"),
             pl.col("threshold").cast(threshold_dtype(query)),

@@ -17,7 +17,7 @@ import polars as pl
 from scoreframe.compute import additive, binned, moments, ranked
 from scoreframe.compute.query import Evaluation, Grouping, Query, Subject
 from scoreframe.compute.rows import Rows
-from scoreframe.compute.table import Table, aggregate, beside, rolled_up
+from scoreframe.compute.table import Needs, Table, aggregate, beside, rolled_up
 from scoreframe.metrics.formula import Formula
 
 
@@ -34,7 +34,7 @@ def measure(
     for subject, finest in zip(subjects, additive.sums(rows, evaluation, subjects), strict=True):
         for position, keys in enumerate(groupings):
             sums = finest if keys == query.keys else rolled_up(finest, query.keys, keys)
-            for more in _other_families(rows, keys, subject, evaluation):
+            for more in _other_families(rows, keys, sums["n"], subject, evaluation):
                 sums = beside(sums, more, keys)
             parts.append(sums.with_columns(grouping=position, model=pl.lit(subject.model)))
     sums = pl.concat(parts, how="diagonal_relaxed") if len(parts) > 1 else parts[0]
@@ -42,7 +42,7 @@ def measure(
 
 
 def _other_families(
-    rows: Rows, keys: Grouping, subject: Subject, evaluation: Evaluation
+    rows: Rows, keys: Grouping, sizes: pl.Series, subject: Subject, evaluation: Evaluation
 ) -> list[pl.DataFrame]:
     found = [
         binned.calibration_gap(rows, keys, subject.model, int(bins.number()), name)
@@ -50,23 +50,23 @@ def _other_families(
         if isinstance(bins, Formula)
     ]
     if evaluation.is_clustered or (subject.baseline and evaluation.needs("ranking")):
-        found.append(_row_by_row(rows, keys, subject, evaluation))
+        found.append(_row_by_row(rows, keys, sizes, subject, evaluation))
     elif evaluation.needs("ranking"):
         score = rows.column(subject.model)
-        sweep = rows.table.sweep(rows.scored(subject.model), keys, score, purpose="metrics")
+        sweep = rows.table.sweep(rows.scored(subject.model), keys, score, Needs(sizes))
         found.append(ranked.of_runs(sweep, rows.table.lib, evaluation))
     return found
 
 
 def _row_by_row(
-    rows: Rows, keys: Grouping, subject: Subject, evaluation: Evaluation
+    rows: Rows, keys: Grouping, sizes: pl.Series, subject: Subject, evaluation: Evaluation
 ) -> pl.DataFrame:
     """Pairs and clusters cut across the runs of a sweep, so each row gets its run's terms."""
     table, lib = rows.table, rows.table.lib
-    placed = scored = rows.scored(*subject.columns)
+    placed = rows.scored(*subject.columns)
     sides = {side: f"{model}_" for side, model in subject.sides.items()}
     for model in subject.columns if evaluation.needs("ranking") else ():
-        sweep = table.sweep(scored, keys, rows.column(model), purpose="rows")
+        sweep = table.sweep(placed, keys, rows.column(model), Needs(sizes, rows=True))
         names = {name: f"{model}_{name}" for name in ranked.columns(evaluation)}
         placed = sweep.spread(ranked.with_terms(sweep, lib, evaluation), names, placed)
     classes = rows.classes_of_scored(evaluation)

@@ -77,23 +77,17 @@ def parts(lib: Any, classes: Classes, evaluation: Evaluation, sides: Mapping[str
 
 def with_terms(sweep: Sweep, lib: Any, evaluation: Evaluation) -> pl.LazyFrame:
     """The runs with their `columns`."""
-    positive, negative, tp, fp = map(lib.col, ("positive", "negative", "tp", "fp"))
-    place = {
-        "tp": tp,
-        "fp": fp,
-        "tp_above": tp - positive,
-        "fp_above": fp - negative,
-        "positives": lib.col("tp_total"),
-        "negatives": lib.col("fp_total"),
-    }
+    place = {name: lib.col(name) for name in ("tp", "fp", "tp_above", "fp_above")}
+    place |= {"positives": lib.col("tp_total"), "negatives": lib.col("fp_total")}
     terms = {
         name: reduction.of.expression(place.__getitem__, lib)
         for name, reduction in _reductions(evaluation).items()
     }
     if "miss" in evaluation.rank_terms:
-        terms["positive_miss"] = ratio(lib, fp - negative / 2, place["negatives"])
-        terms["negative_miss"] = 1 - ratio(lib, tp - positive / 2, place["positives"])
-    running = {"tp": positive, "fp": negative}
+        tp, fp = ((place[cell] + place[f"{cell}_above"]) / 2 for cell in ("tp", "fp"))
+        terms["positive_miss"] = ratio(lib, fp, place["negatives"])
+        terms["negative_miss"] = 1 - ratio(lib, tp, place["positives"])
+    running = {"tp": lib.col("positive"), "fp": lib.col("negative")}
     if "precision_effect" not in evaluation.rank_terms:
         return sweep.accumulate(sweep.runs, running).with_columns(**terms)
     running["fp_v"] = _classes(lib, evaluation).negative.v
@@ -111,9 +105,7 @@ def _with_precision_effects(sweep: Sweep, lib: Any, runs: pl.LazyFrame) -> pl.La
         "lift": positive * (fp / (tp + fp)) / (tp + fp),
         "drag": ratio(lib, positive * precision, without_one).fill_null(0.0),
     }
-    here_and_below = {
-        name: lib.col(f"{name}_total") - lib.col(name) + own for name, own in effects.items()
-    }
+    here_and_below = {name: lib.col(f"{name}_total") - lib.col(f"{name}_above") for name in effects}
     return sweep.accumulate(runs, effects).with_columns(
         positive_precision_effect=precision + here_and_below["lift"],
         negative_precision_effect=here_and_below["drag"],

@@ -1,7 +1,7 @@
 """What an engine provides. The types are Polars'; a warehouse passes Narwhals' twins of them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import polars as pl
 
@@ -10,12 +10,21 @@ from scoreframe.expr.rules import Column
 Terms = Mapping[str, pl.Expr]
 
 
+class Needs(NamedTuple):
+    """What a sweep is for."""
+
+    sizes: pl.Series  # how many rows each segment has
+    every_score: bool = False  # or else neighbouring negatives may merge, as metrics allow
+    rows: bool = False  # whether `Sweep.spread` will be called
+
+
 class Sweep(Protocol):
     """One model's rows, collapsed into runs of equal scores, from the highest down.
 
     A run has the weight of each class in it, `positive` and `negative`, and the sums of their
     squares, `positive_squares` and `negative_squares`. It also has its `threshold`, its number of
-    rows `n` and its `lightest` weight, except where the sweep is only for metrics.
+    rows `n` and its `lightest` weight, if the sweep needs `every_score`. In one that needs
+    `rows`, a tie may be left as several runs.
     """
 
     @property
@@ -26,9 +35,9 @@ class Sweep(Protocol):
         """The columns of `runs` that tell segments apart."""
 
     def accumulate(self, runs: pl.LazyFrame, terms: Terms) -> pl.LazyFrame:
-        """Add each term's running sum as `<name>`, and its segment's whole as `<name>_total`.
+        """Add each term's sum at or above the run's score as `<name>`. No term is negative.
 
-        No term is negative.
+        `<name>_above` leaves that score out, and `<name>_total` is the whole segment's.
         """
 
     def below(self, runs: pl.LazyFrame, terms: Terms) -> pl.LazyFrame:
@@ -67,13 +76,8 @@ class Table(Protocol):
 
     def logarithms(self, frame: pl.LazyFrame, names: Sequence[str]) -> pl.LazyFrame: ...
 
-    def sweep(
-        self, rows: Any, keys: Sequence[str], score: Column, *, purpose: str = "curve"
-    ) -> Sweep:
-        """`rows` have the keys, the score, the flag `is_positive` and perhaps `weight`.
-
-        `purpose` is "curve", "metrics" or "rows", the last if `Sweep.spread` will be called.
-        """
+    def sweep(self, rows: Any, keys: Sequence[str], score: Column, needs: Needs) -> Sweep:
+        """`rows` have the keys, the score, the flag `is_positive` and perhaps `weight`."""
 
     def fetch(self, result: pl.LazyFrame) -> pl.DataFrame: ...
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from scoreframe.compute.table import Needs
 from scoreframe.engines.polars.sweep import SortedSweep
 from scoreframe.expr import columns
 from scoreframe.expr.rules import Column
@@ -35,9 +36,9 @@ class LazyTable:
         return frame.with_columns(pl.col(name).log() for name in names)
 
     def sweep(
-        self, rows: pl.LazyFrame, keys: Sequence[str], score: Column, *, purpose: str = "curve"
+        self, rows: pl.LazyFrame, keys: Sequence[str], score: Column, needs: Needs
     ) -> SortedSweep:
-        return SortedSweep.of(rows, keys, score, purpose)
+        return SortedSweep.of(rows, keys, score, needs)
 
     def fetch(self, result: pl.LazyFrame) -> pl.DataFrame:
         return result.collect(engine="streaming")

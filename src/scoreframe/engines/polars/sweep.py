@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from scoreframe.compute.table import Terms
+from scoreframe.compute.table import Needs, Terms
 from scoreframe.engines.polars.sorting import sort_segments
 from scoreframe.expr import columns
 from scoreframe.expr.rules import Column
@@ -26,15 +26,15 @@ class SortedSweep:
 
     @classmethod
     def of(
-        cls, rows: pl.LazyFrame, keys: Sequence[str], score: Column, purpose: str
+        cls, rows: pl.LazyFrame, keys: Sequence[str], score: Column, needs: Needs
     ) -> "SortedSweep":
         is_weighted = "weight" in rows.collect_schema()
         carried = {"weight": pl.col("weight")} if is_weighted else {}
-        if purpose == "curve":
+        if needs.every_score:
             carried["threshold"] = score.values
         ordinal = columns.ordinal(score).alias("ordinal")
         frame = _run(rows.select(*keys, ordinal, _IS_POSITIVE.cast(pl.Boolean), **carried))
-        if purpose == "metrics" and not is_weighted:
+        if not (needs.every_score or needs.rows or is_weighted):
             segments, flat = sort_segments(frame, keys, _IS_POSITIVE, bits=1)
             flat = flat.with_columns(is_positive=pl.col("payload") == 1)
         else:
@@ -42,7 +42,7 @@ class SortedSweep:
             segments, flat = sort_segments(frame, keys, row, bits=frame.height.bit_length())
             places = _run(flat)
             flat = places.hstack(frame.drop(*keys, "ordinal")[places["payload"]]).lazy()
-        ends_run = _ends_run(merge=purpose != "curve")
+        ends_run = _ends_run(merge=not needs.every_score)
         ordered = _run(flat.with_columns(ends_run=ends_run).drop("ordinal"))
         runs = _weighed_runs(ordered) if is_weighted else _counted_runs(ordered)
         return cls(runs.set_sorted("segment"), segments, ordered)
@@ -50,7 +50,8 @@ class SortedSweep:
     def accumulate(self, runs: pl.LazyFrame, terms: Terms) -> pl.LazyFrame:
         running = {name: self._per_segment(term.cum_sum()) for name, term in terms.items()}
         totals = {f"{name}_total": self._per_segment(pl.col(name).last()) for name in terms}
-        return runs.with_columns(**running).with_columns(**totals)
+        above = {f"{name}_above": pl.col(name) - term for name, term in terms.items()}
+        return runs.with_columns(**running).with_columns(**totals, **above)
 
     def below(self, runs: pl.LazyFrame, terms: Terms) -> pl.LazyFrame:
         return runs.with_columns(

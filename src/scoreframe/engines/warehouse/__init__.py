@@ -1,14 +1,16 @@
 """The warehouse engine: a Spark or Ibis table, through Narwhals, for `compute` to reduce."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import polars as pl
 
+from scoreframe.compute.table import Needs
+from scoreframe.engines.warehouse import ranges
 from scoreframe.engines.warehouse.native import Native
-from scoreframe.engines.warehouse.sweep import RangedSweep
+from scoreframe.engines.warehouse.sweep import WindowSweep
 from scoreframe.expr import rules
 from scoreframe.expr.rules import Column
 
@@ -21,6 +23,7 @@ class WarehouseTable:
     frame: Any
     native: Native
     dtypes: Mapping[str, pl.DataType]
+    _edges: dict[str, list[float]] = field(default_factory=dict, init=False)  # by score
     lib = nw
 
     @classmethod
@@ -28,8 +31,8 @@ class WarehouseTable:
         frame = native.select(names)
         dtypes = native.schema(frame)
         # ClickHouse groups by a float's bits. Adding zero turns -0.0 into 0.0.
-        floats = [name for name in names if name.startswith("key_") and dtypes[name].is_float()]
-        if floats:
+        grouped = (name for name in names if name.startswith(("key_", "cluster")))
+        if floats := [name for name in grouped if dtypes[name].is_float()]:
             frame = frame.with_columns(nw.col(*floats).cast(nw.Float64) + 0.0)
         return cls(frame, native, dtypes)
 
@@ -54,15 +57,23 @@ class WarehouseTable:
         column: Any = score.values
         values = column.cast(nw.Float64)
         # Values outside [0, 1] get their error from the checks, not from an overflow.
-        return nw.when(values < _NEGLIGIBLE).then(0.0).otherwise(values.clip(upper_bound=1.0))
+        at_most_one = nw.when(values > 1).then(1.0).otherwise(values)
+        return nw.when(values < _NEGLIGIBLE).then(0.0).otherwise(at_most_one)
 
     def logarithms(self, frame: Any, names: Sequence[str]) -> Any:
         return self.native.logarithms(frame, names) if names else frame
 
-    def sweep(
-        self, rows: Any, keys: Sequence[str], score: Column, *, purpose: str = "curve"
-    ) -> RangedSweep:
-        return RangedSweep.of(self, rows, tuple(keys), score)
+    def sweep(self, rows: Any, keys: Sequence[str], score: Column, needs: Needs) -> WindowSweep:
+        return WindowSweep.of(self, rows, tuple(keys), score, needs)
+
+    def edges(self, score: Column, sizes: pl.Series) -> list[float]:
+        """Where to cut segments of these sizes. Finding out takes a scan, so it is done once."""
+        if not ranges.are_needed(self.native, sizes):
+            return []
+        if score.title not in self._edges:
+            found = ranges.edges(self.native, self.frame, score.values, int(sizes.sum()))
+            self._edges[score.title] = found
+        return self._edges[score.title]
 
     def fetch(self, result: Any) -> pl.DataFrame:
         found = pl.DataFrame(self.native.to_arrow(result))

@@ -87,31 +87,40 @@ class Ibis:
 
         query = portable.rewritten(frame.to_native(), self.source, self.dialect)
         if self.dialect == "postgres":
-            return _from_postgres(query)
-        if self.dialect in ("sqlite", "mysql"):
-            return _through_pandas(query)
-        return query.to_pyarrow(limit=None)
+            return _from_postgres(query, self.source)
+        schema = query.schema()
+        stand_ins = {
+            name: stand_in
+            for name, dtype in schema.items()
+            if (stand_in := _stand_in(dtype, self.dialect))
+        }
+        if not stand_ins:
+            return query.to_pyarrow(limit=None)
+        return query.cast(stand_ins).to_pyarrow(limit=None).cast(schema.to_pyarrow())
 
 
-def _through_pandas(query: Any) -> Any:
-    """Ibis reads these with pandas, which turns decimals, and integers beside a null, to floats."""
-    schema = query.schema()
-    exact = [
-        name for name, dtype in schema.items() if dtype.is_numeric() and not dtype.is_floating()
-    ]
-    found = query.cast(dict.fromkeys(exact, "string")).to_pyarrow(limit=None)
-    return found.cast(schema.to_pyarrow())
+def _stand_in(dtype: Any, dialect: str) -> str | None:
+    """The type to fetch a column in, where Ibis cannot read its own."""
+    if dialect == "clickhouse" and dtype.is_boolean():  # a condition arrives as a number
+        return "int8"
+    # Ibis reads these with pandas, which turns decimals, and integers beside a null, to floats.
+    if dialect in ("sqlite", "mysql") and dtype.is_numeric() and not dtype.is_floating():
+        return "string"
+    return None
 
 
-def _from_postgres(query: Any) -> Any:
+def _from_postgres(query: Any, source: Any) -> Any:
     """Ibis reads through a cursor, for which PostgreSQL never plans more than one process."""
-    from ibis.expr.operations import InMemoryTable, ScalarUDF
+    from ibis.expr.operations import InMemoryTable, ScalarUDF, Sort
 
     if query.op().find((InMemoryTable, ScalarUDF)):  # which Ibis must send first
         return query.to_pyarrow(limit=None)
     backend, schema = query.get_backend(), query.schema()
     with backend.con.transaction(force_rollback=True):  # which undoes the settings
         backend.con.execute(_POSTGRES_SETTINGS)
+        if query.op().find(Sort, filter=lambda node: node != source.op()):
+            # It underestimates distinct scores, so would hash what it has to sort in any case.
+            backend.con.execute("SET LOCAL enable_hashagg = off")
         rows = backend.con.execute(backend.compile(query, limit=None)).fetchall()
     return pa.Table.from_struct_array(pa.array(rows, schema.as_struct().to_pyarrow()))
 

@@ -53,9 +53,28 @@ def _rewrite(node: Any, dialect: str) -> Any:
             return ops.NotEquals(node.arg, node.arg)
         case ops.IsInf() if dialect in ("sqlite", "mysql"):
             return ops.Greater(ops.Abs(node.arg), _exactly(sys.float_info.max))
+        case ops.Lag(offset=ops.Literal(value=int(offset))) if offset < 0:  # which few accept
+            return ops.Lead(node.arg, -offset, node.default)
+        case ops.SortKey() if dialect == "postgres":
+            # Where nulls go never matters to us, and this order is the one that a GROUP BY leaves.
+            return node.copy(nulls_first=not node.ascending)
+        case ops.Sum(arg=ops.Multiply(), where=None) if dialect == "postgres":
+            # It computes a term again for each class's sum, which need not visit the other's rows.
+            return node.copy(where=_leading_flag(node.arg))
+        case ops.WindowFunction(func=ops.Lead()) if dialect == "postgres":
+            return node.copy(
+                end=ops.WindowBoundary(0, preceding=False)
+            )  # which it ignores, but shares one pass with the running sums
         case ops.WindowFunction() if dialect == "bigquery":
             return node.copy(group_by=tuple(map(_without_float, node.group_by)))
     return node
+
+
+def _leading_flag(product: Any) -> Any:
+    """The condition without which the product is 0, if it starts with one."""
+    while isinstance(product, ops.Multiply):
+        product = product.left
+    return product.arg if isinstance(product, ops.Cast) and product.arg.dtype.is_boolean() else None
 
 
 def _has_window(node: Any) -> bool:

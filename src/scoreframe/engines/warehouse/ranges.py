@@ -1,36 +1,35 @@
-"""Where to cut the scores, so that no task of a warehouse gets the whole of a huge segment."""
+"""Cut the scores into ranges, so that no task of a warehouse gets the whole of a huge segment.
+
+Each window then covers one range of one segment. To learn of the others, a range sends one of its
+rows, its head, to a window that has the segment's heads alone. A join would read the table again.
+"""
 
 import math
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Sequence
+from typing import Any
 
 import narwhals.stable.v2 as nw
+import polars as pl
 
-from scoreframe.compute.table import aggregate
-
-if TYPE_CHECKING:
-    from scoreframe.engines.warehouse import WarehouseTable
+from scoreframe.engines.warehouse.native import Native
 
 ROWS_PER_RANGE = 1_000_000
 MOST_RANGES = 256
 SERIAL_WINDOWS = {"postgres", "sqlite", "mysql"}  # one process runs them, however they are cut
+_HEADS = -1  # their `meeting`; every other row's is its range
 
 
-def edges(table: "WarehouseTable", rows: Any, keys: Sequence[str]) -> list[float]:
+def are_needed(native: Native, sizes: pl.Series) -> bool:
+    return native.dialect not in SERIAL_WINDOWS and (sizes > ROWS_PER_RANGE).any()
+
+
+def edges(native: Native, frame: Any, score: Any, rows: int) -> list[float]:
     """Where to cut, from the highest score down. It balances the work, and changes no result."""
-    if table.native.dialect in SERIAL_WINDOWS:
-        return []
-    sizes = aggregate(rows, keys, {"size": nw.len()})  # type: ignore[dict-item]
-    size: Any = nw.col("size")
-    largest, total = table.fetch(sizes.select(largest=size.max(), total=size.sum())).row(0)
-    if (largest or 0) <= ROWS_PER_RANGE:
-        return []
-    ranges = min(math.ceil(total / ROWS_PER_RANGE), MOST_RANGES)
-    scores = rows.select(nw.col("score").cast(nw.Float64))
-    found = table.native.quantiles(
-        scores, "score", [round(n / ranges, 3) for n in range(1, ranges)]
-    )
-    return sorted(filter(math.isfinite, set(found)), reverse=True)
+    count = min(math.ceil(rows / ROWS_PER_RANGE), MOST_RANGES)
+    scores = frame.filter(~nw.col("label").is_null()).select(score=score.cast(nw.Float64))
+    finite = scores.filter(nw.col("score").is_finite())
+    found = native.quantiles(finite, "score", [round(n / count, 3) for n in range(1, count)])
+    return sorted(set(found) - {None}, reverse=True)
 
 
 def position(score: Any, edges: Sequence[float], first: int = 0) -> Any:
@@ -41,3 +40,39 @@ def position(score: Any, edges: Sequence[float], first: int = 0) -> Any:
     above = position(score, edges[:middle], first)
     below = position(score, edges[middle + 1 :], first + middle + 1)
     return nw.when(score >= edges[middle]).then(above).otherwise(below)
+
+
+def with_sums_before(runs: Any, keys: Sequence[str], names: Collection[str], order: Any) -> Any:
+    """From each range's `<name>_total`, the segment's, and the earlier ranges' `<name>_before`."""
+
+    def in_turn(values: Any) -> Any:
+        return values.over(*keys, "meeting", order_by="turn")
+
+    totals = {f"{name}_before": nw.col(f"{name}_total") for name in names}
+    ends = {f"{name}_total": nw.col(f"{name}_before") + nw.col(f"{name}_total") for name in names}
+    met = (
+        _with_meeting(runs, keys)
+        .with_columns(turn=order)
+        .with_columns(**{name: in_turn(x.shift(1)).fill_null(0.0) for name, x in totals.items()})
+        .with_columns(in_turn(nw.col(*totals).cum_sum()))
+        .with_columns(**{name: end.max().over(*keys, "meeting") for name, end in ends.items()})
+    )
+    return _from_heads(met, keys, [*totals, *ends])
+
+
+def with_highest(runs: Any, keys: Sequence[str], name: str) -> Any:
+    """From each range's highest value, the segment's."""
+    met = _with_meeting(runs, keys).with_columns(nw.col(name).max().over(*keys, "meeting"))
+    return _from_heads(met, keys, [name])
+
+
+def _with_meeting(runs: Any, keys: Sequence[str]) -> Any:
+    is_head = nw.col("range").cum_count().over(*keys, "range", order_by="place") == 1
+    return runs.with_columns(meeting=nw.when(is_head).then(_HEADS).otherwise(nw.col("range")))
+
+
+def _from_heads(runs: Any, keys: Sequence[str], names: Sequence[str]) -> Any:
+    is_head = nw.col("meeting") == _HEADS
+    return runs.with_columns(
+        **{name: nw.when(is_head).then(nw.col(name)).max().over(*keys, "range") for name in names}
+    )
