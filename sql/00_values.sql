@@ -69,3 +69,7 @@ CREATE OR REPLACE MACRO _sf_is_called(prediction, threshold, positive) AS CASE
     WHEN threshold IS NULL THEN _sf_is_positive(prediction, positive)
     ELSE _sf_passes(prediction, threshold)
 END;
+
+-- A key that no collation can merge with another, or reorder.
+CREATE OR REPLACE MACRO _sf_exact(key) AS
+    {bytes: if(typeof(key) = 'VARCHAR', encode(key::VARCHAR), NULL), value: key};

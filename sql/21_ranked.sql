@@ -31,13 +31,18 @@ FROM _sf_among_positives AS ranks
 JOIN (SELECT segment, positives, negatives FROM query_table(totals)) AS whole
     ON whole.segment IS NOT DISTINCT FROM ranks.segment;
 
--- Otherwise each row finds its `anchor`, the highest score of a positive that it reaches. The rows
--- that tie with an anchor are one run, and the negatives between it and the one above are another.
+-- DuckDB runs an ASOF LEFT JOIN as a quadratic loop if it expects few rows, as it does of any
+-- stream. So these join in FULL, and drop the extra rows in a way that it does not see through.
+CREATE OR REPLACE MACRO _sf_is_item(positive) AS coalesce(positive, -1) >= 0;
+
+-- With weights, each row finds its `anchor`, the highest score of a positive that it reaches. The
+-- rows that tie with an anchor are one run, and the negatives up to the next anchor are another.
 CREATE OR REPLACE MACRO _sf_anchored(scored) AS TABLE
 SELECT item.*, own.anchor, item.score IS NOT DISTINCT FROM own.anchor AS is_tied
 FROM query_table(scored) AS item
-ASOF LEFT JOIN (SELECT segment, score AS anchor FROM query_table(scored) WHERE is_positive) AS own
-    ON own.segment IS NOT DISTINCT FROM item.segment AND item.score >= own.anchor;
+ASOF FULL JOIN (SELECT segment, score AS anchor FROM query_table(scored) WHERE is_positive) AS own
+    ON own.segment IS NOT DISTINCT FROM item.segment AND item.score >= own.anchor
+WHERE _sf_is_item(item.positive);
 
 CREATE OR REPLACE MACRO _sf_anchored_twice(scored) AS TABLE
 SELECT
@@ -45,10 +50,11 @@ SELECT
     other.anchor AS baseline_anchor,
     item.baseline_score IS NOT DISTINCT FROM other.anchor AS is_baseline_tied
 FROM _sf_anchored(scored) AS item
-ASOF LEFT JOIN (
+ASOF FULL JOIN (
     SELECT segment, baseline_score AS anchor FROM query_table(scored) WHERE is_positive
 ) AS other
-    ON other.segment IS NOT DISTINCT FROM item.segment AND item.baseline_score >= other.anchor;
+    ON other.segment IS NOT DISTINCT FROM item.segment AND item.baseline_score >= other.anchor
+WHERE _sf_is_item(item.positive);
 
 -- Each run's place, and the terms that its rows have in the variances.
 CREATE OR REPLACE MACRO _sf_places_by_run(anchored) AS TABLE

@@ -57,10 +57,11 @@ SELECT
     1 AS model, positives AS tp, negatives AS fp, 0::DOUBLE AS fn, 0::DOUBLE AS tn
 FROM query_table(bin_sums);
 
+-- Every row has a bin and every bin has rows. RIGHT only keeps DuckDB from joining them in a loop.
 CREATE OR REPLACE MACRO _sf_rows_of_bins(scored, bin_sums) AS TABLE
 SELECT item.* REPLACE ({whole: item.segment, bin: bin} AS segment, 1::DOUBLE AS called)
 FROM query_table(scored) AS item
-ASOF JOIN query_table(bin_sums) AS own
+ASOF RIGHT JOIN query_table(bin_sums) AS own
     ON own.segment IS NOT DISTINCT FROM item.segment AND item.score >= own.lowest;
 
 -- Each quantile bin, with the confusion counts at its lowest score.

@@ -65,7 +65,8 @@ SELECT
 FROM (
     SELECT
         across, sum(n + n_missing) AS size,
-        named IS NULL OR (across IS NOT NULL AND _sf_is_positive(across, named)) AS is_wanted
+        named IS NULL OR (across.value IS NOT NULL AND _sf_is_positive(across.value, named))
+            AS is_wanted
     FROM query_table(estimates)
     GROUP BY across
 )
@@ -74,7 +75,7 @@ HAVING CASE
     ELSE _sf_broken(concat('the reference ''', named, ''' never occurs in ', title))
 END;
 
--- These estimates also have the key `across`, and their other keys as `peers`.
+-- These estimates also have the key `across`, as `_sf_exact`, and their other keys as `peers`.
 CREATE OR REPLACE MACRO _sf_segment_tests(estimates, named, title) AS TABLE
 WITH _sf_sides AS (
     SELECT * RENAME (low AS low_alone, high AS high_alone)

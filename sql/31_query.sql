@@ -3,14 +3,22 @@
 CREATE OR REPLACE MACRO _sf_title_sql(r, role, name) AS
     _sf_text_sql(role || ' ''' || coalesce(r.shown[name], name) || '''');
 
--- How to read each key from the one column `segment`. A STRUCT is slower, so one key has none.
-CREATE OR REPLACE MACRO _sf_keys_sql(r) AS if(
+CREATE OR REPLACE MACRO _sf_is_collated() AS current_setting('default_collation') <> '';
+
+-- Where each key is in the one column `segment`. A STRUCT is slower, so one key has none.
+CREATE OR REPLACE MACRO _sf_key_places_sql(r) AS if(
     len(r.keys) = 1, ['segment'], ['segment.key_' || _sf_k FOR _sf_k IN range(1, len(r.keys) + 1)]
 );
+
+CREATE OR REPLACE MACRO _sf_keys_sql(r) AS
+    [_sf_held || if(_sf_is_collated(), '.value', '') FOR _sf_held IN _sf_key_places_sql(r)];
 
 -- By way of the table's own name, which a misspelt column's error then shows.
 CREATE OR REPLACE MACRO _sf_column_sql(r, name) AS
     _sf_name_sql(r.source) || '.' || _sf_name_sql(name);
+
+CREATE OR REPLACE MACRO _sf_key_sql(r, name) AS
+    format(if(_sf_is_collated(), '_sf_exact({})', '{}'), _sf_column_sql(r, name));
 
 -- The user's table, with `columns` as `column_1`, `column_2`...
 CREATE OR REPLACE MACRO _sf_source_sql(r, columns) AS format(
@@ -18,14 +26,14 @@ CREATE OR REPLACE MACRO _sf_source_sql(r, columns) AS format(
      FROM query_table({}) AS {} {}',
     CASE len(r.keys)
         WHEN 0 THEN 'true'
-        WHEN 1 THEN _sf_column_sql(r, r.keys[1])
+        WHEN 1 THEN _sf_key_sql(r, r.keys[1])
         ELSE 'struct_pack(' || _sf_joined(list_transform(
-            r.keys, lambda _sf_key, _sf_k: format('key_{} := {}', _sf_k, _sf_column_sql(r, _sf_key))
+            r.keys, lambda _sf_key, _sf_k: format('key_{} := {}', _sf_k, _sf_key_sql(r, _sf_key))
         ), ', ') || ')'
     END,
     _sf_column_sql(r, r.label),
     coalesce(_sf_column_sql(r, r.weight), 'true'),
-    coalesce(_sf_column_sql(r, r.cluster), 'true'),
+    coalesce(_sf_key_sql(r, r.cluster), 'true'),
     _sf_joined(list_transform(
         columns,
         lambda _sf_column, _sf_c: _sf_column_sql(r, _sf_column) || ' AS column_' || _sf_c
@@ -83,6 +91,6 @@ CREATE OR REPLACE MACRO _sf_query_sql(r, columns, body, outputs, ordering) AS fo
     body,
     _sf_joined([
         '_sf_result.' || _sf_term || ' ASC NULLS LAST'
-        FOR _sf_term IN _sf_keys_sql(r) || ['model'] || ordering
+        FOR _sf_term IN _sf_key_places_sql(r) || ['model'] || ordering
     ], ', ')
 );

@@ -64,7 +64,10 @@ CREATE OR REPLACE MACRO _sf_readings_sql(r, nth, other) AS format(
         [_sf_score_checks_sql(r, _sf_s) FOR _sf_s IN if(r.is_paired, [other, nth], [nth])],
         [_sf_weight_check_sql(r, r.is_frequency)],
         if(r.cluster IS NULL, [],
-           ['_sf_check_cluster(cluster, ' || _sf_title_sql(r, 'cluster', r.cluster) || ')'])
+           [format(
+               '_sf_check_cluster(cluster{}, {})',
+               if(_sf_is_collated(), '.value', ''), _sf_title_sql(r, 'cluster', r.cluster)
+           )])
     ), ' AND '),
     if(r.weight IS NULL, 'true', 'weight')  -- a constant costs nothing for each row
 );

@@ -80,17 +80,19 @@ CREATE OR REPLACE MACRO sf_compare_segments(
         _sf_r,
         margin,
         format(
-            '{} AS across, row({}) AS peers',
-            _sf_keys_sql(_sf_r)[-1], _sf_joined(['true'] || _sf_keys_sql(_sf_r)[:-2], ', ')
+            '_sf_exact({}) AS across, row({}) AS peers',
+            _sf_keys_sql(_sf_r)[-1], _sf_joined(['true'] || _sf_key_places_sql(_sf_r)[:-2], ', ')
         ),
         format(
             '_sf_segment_tests(''_sf_estimates'', {}, {})',
             _sf_text_sql(reference), _sf_title_sql(_sf_r, 'key', across)
         ),
-        ['metric', 'reference', 'n', 'reference_n'] || _sf_cluster_count_sql(_sf_r, 'size') || [
-            'value', 'reference_value', 'difference', 'low', 'high',
-            'ratio', 'ratio_low', 'ratio_high'
-        ]
+        list_concat(
+            ['metric', 'reference.value AS reference', 'n', 'reference_n'],
+            _sf_cluster_count_sql(_sf_r, 'size'),
+            ['value', 'reference_value', 'difference', 'low', 'high'],
+            ['ratio', 'ratio_low', 'ratio_high']
+        )
     )
     FOR _sf_r IN [_sf_evaluation(
         _sf_request(

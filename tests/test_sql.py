@@ -45,7 +45,12 @@ SETTINGS = """
     SET scalar_subquery_error_on_multiple_rows = false;
 """
 _NAMED = DATA.with_columns(
-    z=pl.col("y").replace_strict({0: "a", 1: "A"}), g=pl.col("g").replace(2, None)
+    z=pl.col("y").replace_strict({0: "a", 1: "A"}),
+    g=pl.col("g").replace(2, None),
+    h=pl.col("k").replace_strict({1: "a", 2: "B", 3: "b"}),
+    c=pl.format(
+        "{}{}", pl.int_range(pl.len()) % 25, pl.col("g").replace_strict(dict(enumerate("aAb")))
+    ),
 )
 
 
@@ -58,10 +63,10 @@ def unusual():
 @pytest.mark.parametrize(
     "query",
     [
-        "FROM sf_evaluate('t', 'z', ['s', 't'], by := 'g', positive := 'A', confidence := 0.9)",
+        "FROM sf_evaluate('t', 'z', ['s', 't'], by := 'h', positive := 'A', confidence := 0.9)",
         "FROM sf_evaluate('t', 'y', 's', metrics := ['calibration_error', 'recall_at_top@5%'])",
-        "FROM sf_compare('t', 'y', 's', 't', by := 'g', cluster := 'v')",
-        "FROM sf_compare_segments('t', 'y', 's', 'g', metrics := 'recall')",
+        "FROM sf_compare('t', 'y', 's', 't', cluster := 'c')",
+        "FROM sf_compare_segments('t', 'y', 's', 'h', by := 'g', metrics := 'recall')",
         "FROM sf_roc_curve('t', 'y', 's', by := 'g', max_points := 7)",
         "FROM sf_gains_curve('t', 'y', 's', weight := 'k')",
         "FROM sf_calibration_curve('t', 'y', 's', strategy := 'quantile')",
@@ -100,6 +105,20 @@ def test_a_users_table_may_have_a_name_like_ours():
     found = sf.evaluate(connection.table("_sf_data"), "y", "s", metrics="brier")
     assert found["brier"].item() == close(oracle.binary(DATA)["brier"])
     assert connection.sql("SHOW TABLES").fetchall() == [("_sf_data",)]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "sf_compare('stream', 'y', 's', 't', weight := 'v')",
+        "sf_calibration_curve('stream', 'y', 's', confidence := 0.9)",
+    ],
+)
+def test_a_stream_of_unknown_length_is_never_joined_in_a_loop(call):
+    connection = macro_connection().register("stream", DATA.to_arrow().to_reader())
+    plan = connection.sql(f"EXPLAIN (FORMAT json) FROM {call}").fetchall()[0][1]
+    assert "ASOF_JOIN" in plan
+    assert "NESTED_LOOP_JOIN" not in plan
 
 
 def test_a_misspelt_column_names_the_users_table():
