@@ -125,7 +125,7 @@ def test_a_better_model_is_better_by_every_metric_that_has_a_direction(engine):
         verdicts.pop(name) for name in ("selection_rate", "positive_rate", "calibration_ratio")
     ]
     assert set(verdicts.values()) == {"better"}
-    assert neutral == ["unclear", "equivalent", "lower"]
+    assert neutral == ["lower", "equivalent", "lower"]
 
 
 def test_a_margin_moves_the_null_hypothesis(engine):

@@ -97,4 +97,5 @@ def test_the_metric_reference_follows_the_catalog():
     page = (ROOT / "docs" / "metrics.md").read_text()
     for name, metric in catalog.METRICS.items():
         bounds = "{:g} to {:g}".format(*metric.bounds).replace("inf", "∞")
-        assert re.search(rf"(?m)^\| `{name}` \|.*\| {bounds} \| {metric.better} \|", page), name
+        cells = f"| {bounds} | {metric.better or 'neither'} | {'yes' if metric.term else 'no'} |"
+        assert re.search(rf"(?m)^\| `{name}` \|.*{re.escape(cells)}", page), name

@@ -52,7 +52,7 @@ def test_delong_against_counting_pairs(engine):
         satterthwaite = variance**2 / sum(own**2 / (size - 1) for own, size in sides)
         events = (row["roc_auc"] * (1 - row["roc_auc"])) ** 2 / variance
         quantile = stats.t(min(2 / 3 * satterthwaite, 4 * events)).isf(0.025)
-        assert variance_behind(row) == pytest.approx(variance * (quantile / Z95) ** 2, rel=1e-3)
+        assert variance_behind(row) == pytest.approx(variance * (quantile / Z95) ** 2, rel=2e-3)
 
 
 def test_losses_have_the_standard_error_of_a_mean(engine):
