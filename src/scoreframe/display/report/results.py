@@ -90,9 +90,7 @@ def gather(
         if measuring["threshold"] is not None:
             drawn = _ranked_curves(roles, reading)
         if any(catalog.find(name).kind == "probability" for name in rates):
-            options = {name: measuring[name] for name in ("confidence", "weight_kind", "cluster")}
-            options |= {"bins": _calibration_bins(measured.filter(WHOLE)), "strategy": "quantile"}
-            drawn["calibration"] = curves.calibration_curve(*roles.arguments, **options, **reading)
+            drawn["calibration"] = _calibration(roles, measured.filter(WHOLE), reading, measuring)
     if measured["n"].sum() and any(later.is_empty() for later in drawn.values()):
         raise InputError("a report reads the data several times, but it had rows only the first")
     return Results(
@@ -130,7 +128,12 @@ def _ranked_curves(roles: Roles, reading: Mapping[str, Any]) -> dict[str, pl.Dat
     return {"roc": roc, "pr": pr, "counts": counts}
 
 
-def _calibration_bins(whole: pl.DataFrame) -> int:
-    """About ten rows of the rarer class to a bin."""
+def _calibration(
+    roles: Roles, whole: pl.DataFrame, reading: Mapping[str, Any], measuring: Mapping[str, Any]
+) -> pl.DataFrame:
+    """With about ten rows of the rarer class to a bin."""
     rarer = min(min(row["n_positive"], row["n"] - row["n_positive"]) for row in whole.to_dicts())
-    return int(min(max(rarer // 10, 4), 15))
+    bins = int(min(max(rarer // 10, 4), 15))
+    options = {name: measuring[name] for name in ("confidence", "weight_kind", "cluster")}
+    options.update(reading)
+    return curves.calibration_curve(*roles.arguments, bins=bins, strategy="quantile", **options)
