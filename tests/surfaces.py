@@ -1,5 +1,6 @@
 """The ways a user reaches a result, behind one interface, so that a test is written once."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -47,7 +48,9 @@ def run_sql(query, data):
     """The result of `query`, which reads `data` as the table `t`."""
     connection = macro_connection()
     connection.register("t", pl.DataFrame(data).to_arrow())
-    return connection.sql(query).pl()
+    # `sql` would plan the query twice, which costs more than the copy that DuckDB warns of.
+    with warnings.catch_warnings(action="ignore"):
+        return pl.DataFrame(connection.execute(query).to_arrow_table())
 
 
 @contextmanager
@@ -136,9 +139,13 @@ class Surface:
         return frame.group_by(pl.selectors.by_name(by)).agg(values)
 
     def _aggregate(self, metrics, data, label, score, by, options):
-        values = ", ".join(aggregate(metric, label, score, **options) for metric in metrics)
         key, grouping = ("", "") if by is None else (f"{quoted(by)},", f"GROUP BY {quoted(by)}")
-        return run_sql(f"SELECT {key} {values} FROM t {grouping}", data)
+        values = [aggregate(metric, label, score, **options) for metric in metrics]
+        # Planning takes more than twice as long for twice the macros.
+        batches = (", ".join(values[start : start + 4]) for start in range(0, len(values), 4))
+        parts = [run_sql(f"SELECT {key} {some} FROM t {grouping}", data) for some in batches]
+        parts = [part if by is None else part.sort(pl.selectors.by_name(by)) for part in parts]
+        return pl.DataFrame({column.name: column for part in parts for column in part})
 
 
 def _taken_by(metric, options):

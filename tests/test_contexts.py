@@ -16,7 +16,7 @@ from surfaces import aggregate, expression, run_sql
 import scoreframe as sf
 
 DATA = samples.synthetic(48).with_row_index("time").cast({"time": pl.Int64})
-RATES = samples.RATES
+RATES = ["f1", "roc_auc", "recall_at_top@3", "log_loss", "calibration_error@20"]  # one of each form
 CONTEXTS = {
     "select": (lambda rows, values: rows.select(*values, time=0), lambda _: True),
     "group_by": (

@@ -77,7 +77,7 @@ def unusual():
     ids=lambda query: query.partition("(")[0],
 )
 def test_no_setting_changes_a_result(unusual, query):
-    assert unusual.sql(query).fetchall() == close(run_sql(query, _NAMED).rows())
+    assert unusual.execute(query).fetchall() == close(run_sql(query, _NAMED).rows())
 
 
 def test_a_relations_collation_merges_no_keys():
@@ -116,7 +116,7 @@ def test_a_users_table_may_have_a_name_like_ours():
 )
 def test_a_stream_of_unknown_length_is_never_joined_in_a_loop(call):
     connection = macro_connection().register("stream", DATA.to_arrow().to_reader())
-    plan = connection.sql(f"EXPLAIN (FORMAT json) FROM {call}").fetchall()[0][1]
+    plan = connection.execute(f"EXPLAIN (FORMAT json) FROM {call}").fetchall()[0][1]
     assert "ASOF_JOIN" in plan
     assert "NESTED_LOOP_JOIN" not in plan
 
