@@ -14,14 +14,16 @@ import oracle
 import polars as pl
 import pytest
 import samples
+import typer
 from oracle import close
 
 import scoreframe as sf
+from scoreframe.cli.commands import app
 
 DATA = samples.synthetic().with_columns(p=(pl.col("s") >= 0.5).cast(pl.Int64))
 AUC = oracle.binary(DATA)["roc_auc"]
 COLUMNS = "--label y --score s"
-COMMANDS = ["evaluate", "compare", "segments", "classes", "curve", "threshold", "report", "sql"]
+COMMANDS = list(typer.main.get_command(app).commands)
 
 
 @pytest.fixture(autouse=True)
@@ -41,7 +43,8 @@ def assert_refused(run, cause):
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_help_has_an_example(cli, name):
+def test_each_command_is_in_the_manual_and_its_help_has_an_example(cli, root, name):
+    assert f"\n| `{name}` |" in (root / "docs" / "command-line.md").read_text()
     assert f"scoreframe {name} " in cli(f"{name} --help").stdout.partition("Examples:")[2]
 
 
