@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from scripts.sqltext import aggregates, definitions, uncertainty
+from scripts.sqltext import aggregates, classes, definitions, uncertainty
 
 FOLDER = Path(__file__).parents[1] / "sql"
 NOTICE = "-- `python -m scripts.write_sql` writes this file from the definitions in Python.\n"
@@ -12,6 +12,7 @@ FILES = {
     "14_aggregates.sql": aggregates.macros,
     "25_influences.sql": uncertainty.influences,
     "26_uncertainty.sql": uncertainty.recipes,
+    "50_class_formulas.sql": classes.formulas,
 }
 
 

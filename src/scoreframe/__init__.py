@@ -1,6 +1,6 @@
 """Exact, fast classifier metrics for Polars, DuckDB and warehouse tables."""
 
-from scoreframe import monitor, multiclass, plot
+from scoreframe import monitor, multiclass, multilabel, plot
 from scoreframe.display.report import html_report
 from scoreframe.engines.duckdb.macros import register
 from scoreframe.errors import InputError
@@ -93,6 +93,7 @@ __all__ = [
     "mcc",
     "monitor",
     "multiclass",
+    "multilabel",
     "negative_likelihood_ratio",
     "normalized_entropy",
     "npv",

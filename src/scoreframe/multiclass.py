@@ -1,28 +1,42 @@
-"""Metrics of more than two classes: expressions, and the table function `evaluate`."""
+"""Metrics of more than two classes: expressions, `evaluate` and `compare`."""
 
 from scoreframe.expr.multiclass.labels import (
     accuracy,
     balanced_accuracy,
     f1,
     kappa,
+    kappa_linear,
+    kappa_quadratic,
     mcc,
     precision,
     recall,
 )
-from scoreframe.expr.multiclass.probabilities import brier, log_loss, roc_auc, top_k_accuracy
-from scoreframe.tables.multiclass import evaluate
+from scoreframe.expr.multiclass.probabilities import (
+    brier,
+    calibration_error,
+    log_loss,
+    roc_auc,
+    roc_auc_ovo,
+    top_k_accuracy,
+)
+from scoreframe.tables.multiclass import compare, evaluate
 
 __all__ = [
     "accuracy",
     "balanced_accuracy",
     "brier",
+    "calibration_error",
+    "compare",
     "evaluate",
     "f1",
     "kappa",
+    "kappa_linear",
+    "kappa_quadratic",
     "log_loss",
     "mcc",
     "precision",
     "recall",
     "roc_auc",
+    "roc_auc_ovo",
     "top_k_accuracy",
 ]

@@ -181,29 +181,6 @@ class Goal:
 
 
 @dataclass(frozen=True)
-class Classes:
-    """How the multiclass functions read labels and predictions."""
-
-    dtype: pl.DataType  # in which they are compared
-    fixed: tuple[Any, ...] | None = None  # `classes=`, of that type
-
-
-@dataclass(frozen=True)
-class Classifier:
-    """One model of `multiclass.evaluate`, by the engines' names for its columns."""
-
-    prediction: str | None
-    probabilities: Mapping[Any, str]  # by class
-
-    @property
-    def columns(self) -> list[str]:
-        return [*self.probabilities.values(), *filter(None, [self.prediction])]
-
-
-MAX_CELLS = 20_000_000  # in one `confusion_matrix` result
-
-
-@dataclass(frozen=True)
 class Binning:
     bins: int
     strategy: Literal["uniform", "quantile"]

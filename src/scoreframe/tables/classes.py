@@ -1,19 +1,20 @@
-"""The confusion matrix and the classification report, for any number of classes."""
+"""The confusion matrix and the classification report, for any number of classes or tags."""
 
 from collections.abc import Iterable
 from typing import Any
 
 import polars as pl
 
-from scoreframe.compute import classes as shared
-from scoreframe.compute.query import Classes, Query
+from scoreframe.compute.classes import report, tags
+from scoreframe.compute.query import Query
 from scoreframe.engines.duckdb import classes as in_sql
 from scoreframe.errors import InputError
 from scoreframe.expr.multiclass import types
-from scoreframe.expr.multiclass.formulas import AVERAGES, RATES
+from scoreframe.expr.multiclass.types import Classes
+from scoreframe.metrics.classes import AVERAGES, RATES
 from scoreframe.tables.arguments import Engine, Models, Names
 from scoreframe.tables.inputs import prepare
-from scoreframe.tables.job import Step
+from scoreframe.tables.job import Job, Step
 
 
 def confusion_matrix(
@@ -34,12 +35,13 @@ def confusion_matrix(
     >>> confusion_matrix(pl.DataFrame({"y": [0, 1], "p": [1, 1]}), "y", "p").drop("model").rows()
     [(0, 0, 0), (0, 1, 1), (1, 0, 0), (1, 1, 1)]
     """
-    job = prepare(data, label, predictions, by, weight, engine, memory_limit, is_hard=True)
-    found = read_classes(job.query, classes)
+    job = prepare(
+        data, label, predictions, by, weight, engine, memory_limit, is_hard=True, allows_lists=True
+    )
+    found = Classes.of(class_columns(job.query), types.as_listed(classes))
     order = [_place(pl.col(side), found) for side in ("actual", "predicted")]
-    columns = ["actual", "predicted", "count"]
-    cells = job.run(Step(shared.confusion_matrix, in_sql.confusion_matrix), False, found)
-    return job.shaped(cells, columns, order)
+    cells = job.run(Step(report.confusion_matrix, in_sql.confusion_matrix), False, found)
+    return job.shaped(cells, ["actual", "predicted", "count"], order)
 
 
 def classification_report(
@@ -55,28 +57,52 @@ def classification_report(
 ) -> pl.DataFrame:
     """Precision, recall, F1 and support of each class, then their micro, macro and weighted means.
 
-    An undefined cell is null, and counts as 0 in the means.
+    An undefined cell is null, and counts as 0 in the means. Columns of lists hold each row's tags,
+    and add the mean over rows, "samples".
 
     >>> frame = pl.DataFrame({"y": ["cat", "dog"], "p": ["cat", "cat"]})
     >>> classification_report(frame, "y", "p").select("class_name", "precision").rows()[:2]
     [('cat', 0.5), ('dog', None)]
     """
-    job = prepare(data, label, predictions, by, weight, engine, memory_limit, is_hard=True)
-    found = read_classes(job.query, classes)
-    order = [_place_of_name(pl.col("class_name"), found), pl.col("average").cast(pl.Enum(AVERAGES))]
-    columns = ["class_name", "average", *RATES, "support"]
-    rows = job.run(Step(shared.classification_report, in_sql.classification_report), False, found)
-    return job.shaped(rows, columns, order)
+    job = prepare(
+        data, label, predictions, by, weight, engine, memory_limit, is_hard=True, allows_lists=True
+    )
+    columns = class_columns(job.query)
+    if any(map(types.is_list, columns.values())):
+        found, compute = read_tags(job, classes), tags.classification_report
+    else:
+        found, compute = Classes.of(columns, types.as_listed(classes)), report.classification_report
+    rows = job.run(Step(compute, in_sql.classification_report), False, found)
+    average = pl.col("average").cast(pl.Enum([*AVERAGES, "samples"]))
+    order = [_place_of_name(pl.col("class_name"), found), average]
+    return job.shaped(rows, ["class_name", "average", *RATES, "support"], order)
 
 
-def read_classes(query: Query, listed: Iterable[Any] | None, others: Iterable[Any] = ()) -> Classes:
-    """The type in which labels and predictions meet, with room for the classes that are named."""
-    dtype = types.class_dtype({query.title(n): query.dtypes[n] for n in ("label", *query.models)})
-    if listed is None:
-        return Classes(types.holding(dtype, others))
-    if isinstance(listed, str) or not (fixed := types.as_classes(listed, dtype, "classes")):
-        raise InputError(f"classes is {listed!r}, but must list at least one class")
-    return Classes(types.holding(dtype, [*fixed, *others]), fixed)
+def class_columns(query: Query) -> dict[str, pl.DataType]:
+    """The types of the labels and the predictions, by what errors call them."""
+    return {query.title(name): query.dtypes[name] for name in ("label", *query.models)}
+
+
+def read_tags(job: Job, listed: Iterable[Any] | None) -> Classes:
+    columns = class_columns(job.query)
+    for title, dtype in columns.items():
+        if not types.is_list(dtype) and dtype != pl.Null:
+            raise InputError(
+                f"{title} has type {dtype}, but multilabel data has a list of tags in every row, "
+                "for labels and predictions alike; make it a list, or split its text into one"
+            )
+    refuse_lists_in_warehouse(job)
+    inner = {title: types.element(dtype) for title, dtype in columns.items()}
+    return Classes.of(inner, types.as_listed(listed))
+
+
+def refuse_lists_in_warehouse(job: Job) -> None:
+    for name, dtype in job.query.dtypes.items():
+        if job.selection.home == "warehouse" and types.is_list(dtype):
+            raise InputError(
+                f"{job.query.title(name)} holds lists, which are not computed in a warehouse; "
+                "give each class's probability a column, or download the table yourself"
+            )
 
 
 def _place(values: pl.Expr, classes: Classes) -> pl.Expr:

@@ -1,47 +1,117 @@
-"""The functions of any number of classes, as calls of their macros."""
+"""The functions of any number of classes or tags, as calls of their macros."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import polars as pl
 
-from scoreframe.compute.query import Classes, Classifier, Query
-from scoreframe.engines.duckdb import text
+from scoreframe.compute.classes.multiclass import side_by_side
+from scoreframe.compute.classes.report import warn_if_unpredicted
+from scoreframe.compute.classes.request import Classifier, Measures
+from scoreframe.compute.query import Grouping, Query, Subject
+from scoreframe.engines.duckdb import sums, text
 from scoreframe.engines.duckdb.audit import Audit
 from scoreframe.engines.duckdb.table import Call, DuckTable
-from scoreframe.engines.duckdb.text import literal
+from scoreframe.engines.duckdb.text import INPUT, literal
+from scoreframe.expr.multiclass.types import Classes
+
+
+@dataclass(frozen=True)
+class _ReportAudit(Audit):
+    """It also counts each model's labelled rows that have no prediction."""
+
+    @cached_property
+    def sql(self) -> str:
+        labelled, shared = self._used(["label"]), Audit(self.query, self.together).sql
+        counts = ", ".join(
+            f"count_if({labelled} AND {model} IS NULL) AS {model}_unpredicted"
+            for model in self.query.models
+        )
+        return f"FROM (SELECT {counts} FROM {INPUT})" + (f", ({shared})" if shared else "")
+
+    def review(self, found: Mapping[str, Any]) -> None:
+        super().review(found)
+        for model in self.query.models:
+            warn_if_unpredicted(self.query, model, found[f"{model}_unpredicted"])
 
 
 def confusion_matrix(table: DuckTable, query: Query, classes: Classes) -> pl.DataFrame:
-    macro = f"_sf_confusion_matrix_sql(r, {_listed(classes)})"
-    cells = _run(table, query, macro, query.models, Audit.of_each_model(query))
+    cells = _run("confusion_matrix", table, query, classes, _ReportAudit.of_each_model(query))
     return cells.with_columns(pl.col("actual", "predicted").cast(classes.dtype))
 
 
 def classification_report(table: DuckTable, query: Query, classes: Classes) -> pl.DataFrame:
-    macro = f"_sf_classification_report_sql(r, {_listed(classes)})"
-    return _run(table, query, macro, query.models, Audit.of_each_model(query))
+    return _run("classification_report", table, query, classes, _ReportAudit.of_each_model(query))
+
+
+def multilabel_evaluate(table: DuckTable, query: Query, classes: Classes) -> pl.DataFrame:
+    return _run("multilabel", table, query, classes, Audit.of_each_model(query))
 
 
 def multiclass_evaluate(
-    table: DuckTable, query: Query, classes: Classes, classifiers: Mapping[str, Classifier]
+    table: DuckTable,
+    query: Query,
+    classes: Classes,
+    classifiers: Mapping[str, Classifier],
+    measures: Measures,
+    groupings: Sequence[Grouping],
 ) -> pl.DataFrame:
-    probabilities = {
-        model: one.probabilities for model, one in classifiers.items() if one.probabilities
-    }
-    macro = (
-        f"[_sf_multiclass_sql(r, {_listed(classes)}, {literal(query.models)}::VARCHAR[], f) "
-        f"FOR f IN [_sf_forecasters({literal(probabilities or None)})]][1]"
+    has_totals, sampling = list(groupings) != [query.keys], measures.sampling
+    keys, rows = (("grouping", *query.keys), "_sf_grouped") if has_totals else (query.keys, INPUT)
+    numbered = enumerate(classifiers.values(), 1)
+    forecasters = ", ".join(_forecaster(n, one) for n, one in numbered if one.probabilities)
+    settings = (
+        *(classes.fixed, measures.texts, sampling.confidence),
+        *(sampling.weight_kind, sampling.min_class_size, classes.order),
     )
+    asked = (
+        f"_sf_multiclass_request({text.request(query, list(classifiers), keys, rows)}, "
+        f"[{forecasters}], {', '.join(map(literal, settings))})"
+    )
+    statement = text.built("_sf_multiclass_sql(r)", asked)
+    if has_totals:
+        statement = f"FROM (WITH {rows} AS ({sums._once_for_each(query, groupings)}) {statement})"
     audit = Audit(query, [one.columns for one in classifiers.values()])
-    return _run(table, query, macro, list(classifiers), audit)
+    [found] = table.run(query, [Call(statement, query.models)], audit)
+    if found.is_empty() and () in groupings:  # even an empty table has a total
+        return found.clear(len(classifiers)).with_columns(
+            pl.col(measures.row_counts).fill_null(0),
+            model=pl.Series(list(classifiers)),
+            grouping=groupings.index(()),
+        )
+    return found
 
 
-def _listed(classes: Classes) -> str:
-    return f"_sf_classes_sql({literal(classes.fixed)})"
+def paired_counts(
+    table: DuckTable, query: Query, subjects: Sequence[Subject], measures: Measures
+) -> pl.DataFrame:
+    sampling, calls = measures.sampling, []
+    for model, baseline in subjects:
+        request = text.request(query, [model], query.keys)
+        asked = f"_sf_class_request({request}, NULL, {literal(sampling.weight_kind)})"
+        statement = text.built(f"_sf_paired_counts_sql(r, {literal(baseline)})", asked)
+        calls.append(Call(statement, Subject(model, baseline).columns))
+    found = table.run(query, calls, Audit(query, [subject.columns for subject in subjects]))
+    dropped = ["model"] if sampling.is_clustered else ["model", "cluster"]
+    each = zip(subjects, found, strict=True)
+    return side_by_side({subject.model: counts.drop(dropped) for subject, counts in each})
+
+
+def _forecaster(position: int, classifier: Classifier) -> str:
+    """A list's classes are the request's."""
+    is_wide = len(classifier.probabilities) > 1
+    classes = [str(one) for one in classifier.classes or ()] if is_wide else None
+    given = [position], classifier.probabilities, classes, classifier.prediction
+    return f"_sf_forecaster({', '.join(map(literal, given))})"
 
 
 def _run(
-    table: DuckTable, query: Query, macro: str, models: Sequence[str], audit: Audit
+    macro: str, table: DuckTable, query: Query, classes: Classes, audit: Audit
 ) -> pl.DataFrame:
-    call = Call(text.built(macro, text.request(query, models, query.keys)), query.models)
-    return table.run(query, [call], audit)[0]
+    request = text.request(query, query.models, query.keys)
+    asked = f"_sf_class_request({request}, {literal(classes.fixed)})"
+    return table.run(query, [Call(text.built(f"_sf_{macro}_sql(r)", asked), query.models)], audit)[
+        0
+    ]

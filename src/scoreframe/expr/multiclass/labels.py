@@ -1,96 +1,163 @@
 """Multiclass metrics of hard labels, as expressions. The classes are found in each group."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import Any
 
 import polars as pl
 
 from scoreframe import errors
 from scoreframe.expr import reduction, rules
 from scoreframe.expr.columns import IntoColumn
-from scoreframe.expr.multiclass import formulas, types
-from scoreframe.expr.multiclass.formulas import Average, Tallies
+from scoreframe.expr.multiclass import types
+from scoreframe.expr.multiclass.types import Classes
 from scoreframe.expr.reduction import Rows
 from scoreframe.expr.rules import Check, Column
+from scoreframe.metrics.classes import AVERAGES, DISTANCES, SUMS, TALLIES, Average, Sum
+from scoreframe.metrics.multiclass import METRICS
+
+_field = pl.element().struct.field
 
 
 def class_checks(column: Column) -> list[Check]:
     return [*rules.no_nan(column), *rules.whole(column, errors.NOT_A_CLASS)]
 
 
-def _tallies(actual: pl.Expr, predicted: pl.Expr, rows: Rows) -> pl.Expr:
-    """A list with one struct of `Tallies` per class."""
+def listing_checks(column: Column, classes: Classes) -> list[Check]:
+    if classes.listed is None:
+        return []
+    dtype = types.plain(classes.dtype)
+    listed = pl.Series(classes.listed, dtype=classes.dtype).cast(dtype).implode()
+    template = errors.UNLISTED_CLASS if classes.fixed else types.UNORDERED_CLASS
+    return [Check(template, column, ~column.values.cast(dtype, strict=False).is_in(listed))]
+
+
+def over_classes(one: Sum, find: Callable[[str], pl.Expr]) -> pl.Expr:
+    """From one segment's tallies, in the order of any grades."""
+    values = one.of.expression(find)
+    reduced: pl.Expr = getattr(values, "cum_sum" if one.how == "running" else one.how)()
+    return reduced.cast(pl.Float64)
+
+
+def distances(actual: pl.Expr, predicted: pl.Expr) -> dict[str, pl.Expr]:
+    """Between two grades."""
+    return dict(
+        zip(DISTANCES, ((actual - predicted).abs(), (actual - predicted) ** 2), strict=True)
+    )
+
+
+@cache
+def _of_tallies(name: str) -> pl.Expr:
+    return over_classes(SUMS[name], _of_tallies) if name in SUMS else _field(name)
+
+
+def _tallies(actual: pl.Expr, predicted: pl.Expr, rows: Rows, *, is_graded: bool) -> pl.Expr:
+    """A list with a struct of tallies for each class, which is its `grade`."""
     weight = pl.lit(1.0) if rows.weight is None else rows.weight
     right = actual == predicted
-    hit, miss, nothing = weight * right, weight * ~right, pl.lit(0.0)
     # A row counts for its actual class, and a mistake also against the predicted one.
+    own = {"tp": weight * right, "fn": weight * ~right}
+    if is_graded:
+        own |= {name: weight * far for name, far in distances(actual, predicted).items()}
+    names = dict.fromkeys([*TALLIES, *own], pl.lit(0.0))
     entries = (
-        pl.struct(name=actual, tp=hit, fp=nothing, fn=miss)
+        pl.struct(grade=actual, **(names | own))
         .filter(rows.used)
-        .append(
-            pl.struct(name=predicted, tp=nothing, fp=miss, fn=nothing).filter(rows.used & ~right)
-        )
+        .append(pl.struct(grade=predicted, **(names | {"fp": weight})).filter(rows.used & ~right))
     )
-    field = pl.element().struct.field
-    ends_class = field("name").ne_missing(field("name").shift(-1))
+    ends_class = _field("grade").ne_missing(_field("grade").shift(-1))
 
-    def per_class(cell: str) -> pl.Expr:
-        running = field(cell).cum_sum().filter(ends_class)
-        return running - running.shift(1, fill_value=0.0)
+    def per_class(name: str) -> pl.Expr:
+        running = _field(name).cum_sum().filter(ends_class)
+        return (running - running.shift(1, fill_value=0.0)).alias(name)
 
     return (
         entries.implode()
-        .list.eval(pl.element().sort_by(field("name")))
-        .list.eval(pl.struct(per_class(cell).alias(cell) for cell in Tallies._fields))
+        .list.eval(pl.element().sort_by(_field("grade")))
+        .list.eval(pl.struct(_field("grade").filter(ends_class), *map(per_class, names)))
     )
 
 
 def _from_tallies(
     name: str,
-    formula: Callable[[Tallies], pl.Expr],
     label: IntoColumn,
     prediction: IntoColumn,
     weight: IntoColumn | None,
+    *,
+    average: Average | None = None,
+    listed: Iterable[Any] | None = None,
 ) -> pl.Expr:
+    metric = METRICS[f"{name}_{average}" if average else name]
+    is_graded, listed = metric.kind == "grades", types.as_listed(listed)
+
     def body(inputs: Sequence[Column], rows: Rows) -> tuple[pl.Expr, list[pl.Expr]]:
-        dtype = types.plain(types.class_dtype({column.title: column.dtype for column in inputs}))
-        actual, predicted = (column.values.cast(dtype, strict=False) for column in inputs)
-        tallies = Tallies(*map(pl.element().struct.field, Tallies._fields))
-        result = _tallies(actual, predicted, rows).list.agg(formula(tallies))
-        return result, rows.complaints(check for found in inputs for check in class_checks(found))
+        dtypes = {column.title: column.dtype for column in inputs}
+        classes = Classes.of(dtypes, listed, is_graded=is_graded)
+        sides = [column.values.cast(types.plain(classes.dtype), strict=False) for column in inputs]
+        actual, predicted = map(classes.grade, sides) if is_graded else sides
+        tallies = _tallies(actual, predicted, rows, is_graded=is_graded)
+        checks = [
+            check for one in inputs for check in (*class_checks(one), *listing_checks(one, classes))
+        ]
+        return tallies.list.agg(metric.value.expression(_of_tallies)), rows.complaints(checks)
 
     return reduction.reduce(name, [("label", label), ("prediction", prediction)], weight, body)
 
 
-def _averaged(name: str, average: Average) -> Callable[[Tallies], pl.Expr]:
-    errors.require_choice("average", average, formulas.AVERAGES)
-    return partial(formulas.averaged, name, average)
+def _averaged(name: str, average: Average, *inputs: Any) -> pl.Expr:
+    errors.require_choice("average", average, AVERAGES)
+    return _from_tallies(name, *inputs, average=average)
 
 
 def accuracy(
     label: IntoColumn, prediction: IntoColumn, *, weight: IntoColumn | None = None
 ) -> pl.Expr:
     """The share of predictions that are right."""
-    return _from_tallies("accuracy", formulas.accuracy, label, prediction, weight)
+    return _from_tallies("accuracy", label, prediction, weight)
 
 
 def balanced_accuracy(
     label: IntoColumn, prediction: IntoColumn, *, weight: IntoColumn | None = None
 ) -> pl.Expr:
     """The mean recall of the classes among the labels, or null if there are fewer than two."""
-    return _from_tallies("balanced_accuracy", formulas.balanced_accuracy, label, prediction, weight)
+    return _from_tallies("balanced_accuracy", label, prediction, weight)
 
 
 def mcc(label: IntoColumn, prediction: IntoColumn, *, weight: IntoColumn | None = None) -> pl.Expr:
     """Matthews' correlation between labels and predictions, for any number of classes."""
-    return _from_tallies("mcc", formulas.mcc, label, prediction, weight)
+    return _from_tallies("mcc", label, prediction, weight)
 
 
 def kappa(
     label: IntoColumn, prediction: IntoColumn, *, weight: IntoColumn | None = None
 ) -> pl.Expr:
     """Cohen's kappa: agreement beyond what chance would give."""
-    return _from_tallies("kappa", formulas.kappa, label, prediction, weight)
+    return _from_tallies("kappa", label, prediction, weight)
+
+
+def kappa_linear(
+    label: IntoColumn,
+    prediction: IntoColumn,
+    *,
+    classes: Iterable[Any] | None = None,
+    weight: IntoColumn | None = None,
+) -> pl.Expr:
+    """Kappa for ordered classes, where a mistake costs its distance.
+
+    That is the distance between integers, or else between places in `classes` or in an Enum.
+    """
+    return _from_tallies("kappa_linear", label, prediction, weight, listed=classes)
+
+
+def kappa_quadratic(
+    label: IntoColumn,
+    prediction: IntoColumn,
+    *,
+    classes: Iterable[Any] | None = None,
+    weight: IntoColumn | None = None,
+) -> pl.Expr:
+    """As `kappa_linear`, where a mistake costs its squared distance."""
+    return _from_tallies("kappa_quadratic", label, prediction, weight, listed=classes)
 
 
 def precision(
@@ -101,7 +168,7 @@ def precision(
     weight: IntoColumn | None = None,
 ) -> pl.Expr:
     """The classes' precisions, averaged. One that is undefined counts as 0."""
-    return _from_tallies("precision", _averaged("precision", average), label, prediction, weight)
+    return _averaged("precision", average, label, prediction, weight)
 
 
 def recall(
@@ -112,7 +179,7 @@ def recall(
     weight: IntoColumn | None = None,
 ) -> pl.Expr:
     """The classes' recalls, averaged. One that is undefined counts as 0."""
-    return _from_tallies("recall", _averaged("recall", average), label, prediction, weight)
+    return _averaged("recall", average, label, prediction, weight)
 
 
 def f1(
@@ -128,4 +195,4 @@ def f1(
     >>> frame.select(f1("y", "p", average="micro")).item()
     0.75
     """
-    return _from_tallies("f1", _averaged("f1", average), label, prediction, weight)
+    return _averaged("f1", average, label, prediction, weight)

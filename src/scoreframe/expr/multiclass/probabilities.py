@@ -1,155 +1,191 @@
 """Multiclass metrics of probabilities, as expressions.
 
-`probabilities` maps each class to its column. In a list, each column is named after its class.
+`probabilities` maps each class to its column, or lists columns that are named after their classes.
+It may also be one column of lists or arrays, in the order of `classes`, which the integer labels
+0, 1, 2... may leave out.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
 import polars as pl
 
 from scoreframe import errors
-from scoreframe.expr import ranking, reduction, row_terms, rules
+from scoreframe.expr import ranking, reduction, row_terms
 from scoreframe.expr.columns import IntoColumn
-from scoreframe.expr.multiclass import types
-from scoreframe.expr.multiclass.formulas import weighted_mean
+from scoreframe.expr.multiclass import forecasts, types
+from scoreframe.expr.multiclass.forecasts import Probabilities
 from scoreframe.expr.multiclass.labels import class_checks
+from scoreframe.expr.probability import calibration_gap
 from scoreframe.expr.reduction import Rows
 from scoreframe.expr.rules import Check, Column
+from scoreframe.metrics import catalog
+from scoreframe.metrics.multiclass import METRICS, ClassMetric
 
-Probabilities = Mapping[Any, IntoColumn] | Sequence[str]
-_ROW_SUM_TOLERANCE = 0.01 + 1e-7  # and room for rounding, so that 0.33 three times passes
-
-
-def by_class(probabilities: Any) -> dict[Any, Any]:
-    if isinstance(probabilities, list | tuple) and all(isinstance(x, str) for x in probabilities):
-        errors.require_distinct("probabilities", probabilities)
-        probabilities = {name: name for name in probabilities}
-    if not isinstance(probabilities, Mapping) or len(probabilities) < 2:
-        raise errors.InputError(
-            "probabilities must map two or more classes to their columns, "
-            "or list columns that are named after their classes"
-        )
-    return dict(probabilities)
+_field = pl.element().struct.field
 
 
-class Forecast(NamedTuple):
-    """A label, and a column of probabilities for each class."""
-
-    label: Column
-    columns: Mapping[Any, Column]
+class _Forecast(NamedTuple):
+    chances: pl.Expr  # a list of floats
+    truth: pl.Expr  # the label's position in it
+    width: int | None  # unknown for a List without `classes`
     rows: Rows
 
-    def is_class(self, name: Any) -> pl.Expr:
-        if self.label.dtype == pl.Null:
-            return pl.lit(False)
-        return self.label.values == (int(name) if isinstance(name, bool) else name)
 
-    @property
-    def floats(self) -> dict[Any, pl.Expr]:
-        return {name: column.values.cast(pl.Float64) for name, column in self.columns.items()}
+def _mean(metric: ClassMetric, forecast: _Forecast) -> pl.Expr:
+    chances, rows = forecast.chances, forecast.rows
+    chance = chances.list.get(forecast.truth, null_on_oob=True)
+    # A tie of infinities leaves NaN, which sorts above every number.
+    gaps, gap = chances - chance, pl.element().fill_nan(0.0)
+    known = {
+        "loss": -row_terms.likelihood(chance).log(),
+        "chance": chance,
+        "squares": (chances * chances).list.sum(),
+        "above": gaps.list.eval(gap > 0).list.sum().cast(pl.Float64),
+        "tied": gaps.list.eval(gap == 0).list.sum().cast(pl.Float64),
+    }
+    return reduction.ratio(rows.sum(metric.formula.expression(known.__getitem__)), rows.total())
 
-    @property
-    def of_truth(self) -> pl.Expr:
-        return pl.coalesce(pl.when(self.is_class(name)).then(p) for name, p in self.floats.items())
 
-    def checks(self, *, must_sum_to_one: bool) -> list[Check]:
-        checks = class_checks(self.label)
-        for column in self.columns.values():
-            checks += rules.for_score(column, is_probability=must_sum_to_one)
-        is_known = pl.any_horizontal(map(self.is_class, self.columns))
-        checks.append(Check(errors.NO_PROBABILITY, self.label, ~is_known))
-        if must_sum_to_one:
-            total = Column(
-                "the probabilities", pl.sum_horizontal(self.floats.values()), pl.Float64()
-            )
-            is_off = (total.values - 1).abs() > _ROW_SUM_TOLERANCE
-            checks.append(Check(errors.BAD_ROW_SUM, total, is_off))
-        return checks
+def _calibration(metric: ClassMetric, forecast: _Forecast) -> pl.Expr:
+    chances, truth, _, rows = forecast
+    assert metric.number
+    is_right = chances.list.arg_max() == truth
+    gap = calibration_gap(is_right, chances.list.max(), rows, metric.number)
+    sums = {"reduced": gap, "positives": rows.total(is_right), "negatives": rows.total(~is_right)}
+    return reduction.value_of(catalog.find("calibration_error"), sums)
 
-    def mean(self, term: pl.Expr) -> pl.Expr:
-        return reduction.ratio(self.rows.sum(term), self.rows.total())
 
-    def log_loss(self) -> pl.Expr:
-        return self.mean(-row_terms.likelihood(self.of_truth).log())
+def _area(metric: ClassMetric, forecast: _Forecast) -> pl.Expr:
+    chances, truth, width, rows = forecast
+    weight = rows.weight
+    if metric.name == "roc_auc_ovo":
+        mass = rows.used.cast(pl.Float64) if weight is None else pl.when(rows.used).then(weight)
+        weight = mass / mass.sum().over(truth)
+    weights = {} if weight is None else {"weight": weight}
+    used = pl.struct(chances=chances, truth=truth, **weights).filter(rows.used).implode()
 
-    def brier(self) -> pl.Expr:
-        each = (
-            row_terms.squared_error(self.is_class(name).cast(pl.Float64), probability)
-            for name, probability in self.floats.items()
+    def of_class(is_class: pl.Expr, chance: pl.Expr) -> pl.Expr:
+        own = Rows(chance.is_not_null(), _field("weight") if weights else None)
+        area = ranking.area(is_class, Column("", chance, pl.Float64()), own)
+        return pl.struct(area=area, support=own.total(is_class))
+
+    if width is None:
+        places = pl.int_ranges(_field("chances").list.len())
+        lists = {"place": places, "chance": _field("chances")}
+        lists |= {name: places * 0 + _field(name) for name in ("truth", *weights)}
+        cells = pl.struct(one.explode(empty_as_null=False).alias(n) for n, one in lists.items())
+        each = of_class(_field("truth") == _field("place"), _field("chance")).over(_field("place"))
+        areas = used.list.eval(cells).list.eval(each.filter(_field("place").is_first_distinct()))
+    else:
+        columns = (_field("chances").list.get(place, null_on_oob=True) for place in range(width))
+        areas = used.list.agg(
+            pl.concat_list(of_class(_field("truth") == n, one) for n, one in enumerate(columns))
         )
-        return self.mean(pl.sum_horizontal(each))
-
-    def top_k_accuracy(self, k: int) -> pl.Expr:
-        above = pl.sum_horizontal(p > self.of_truth for p in self.floats.values())
-        tied = pl.sum_horizontal(p == self.of_truth for p in self.floats.values())
-        return self.mean(((k - above.cast(pl.Float64)) / tied).clip(0.0, 1.0))
-
-    def areas(self) -> pl.Expr:
-        """A list of each class's one-vs-rest `auc` and `support`."""
-        each = [
-            pl.struct(
-                auc=ranking.area(self.is_class(name), column, self.rows),
-                support=self.rows.total(self.is_class(name)),
-            )
-            for name, column in self.columns.items()
-        ]
-        return pl.concat_list(each)
+    return areas.list.agg(forecasts.averaged_area(metric.name, _field("area"), _field("support")))
 
 
-def averaged_area(areas: pl.Expr, average: str) -> pl.Expr:
-    auc, support = map(pl.element().struct.field, ("auc", "support"))
-    return areas.list.agg(auc.mean() if average == "macro" else weighted_mean(auc, support))
+def _read(
+    label: Column, columns: Sequence[Column], classes: Sequence[Any] | None, rows: Rows
+) -> tuple[_Forecast, list[Check]]:
+    """With the rules for the label, and for the lengths of lists."""
+    width, checks = None if classes is None else len(classes), class_checks(label)
+    if len(columns) > 1:
+        chances = pl.concat_list(column.values.cast(pl.Float64) for column in columns)
+    else:
+        [column] = columns
+        chances = column.values.cast(pl.List(pl.Float64))
+        length = chances.list.len()
+        rows = rows._replace(used=rows.used & (chances.list.drop_nulls().list.len() == length))
+        width = width or getattr(column.dtype, "size", None)
+        checks.append(
+            forecasts.length_check(column, length, width or length.filter(rows.used).min())
+        )
+    if classes is None:
+        place = label.values.cast(pl.Int64, strict=False)
+        truth = pl.when(place.is_between(0, chances.list.len(), closed="left")).then(place)
+    else:
+        dtype = types.plain(types.class_dtype({label.title: label.dtype}))
+        truth = label.values.cast(dtype, strict=False).replace_strict(
+            pl.Series(classes).cast(dtype), range(len(classes)), default=None, return_dtype=pl.Int64
+        )
+    template = forecasts.NO_PLACE if classes is None else errors.NO_PROBABILITY
+    return _Forecast(chances, truth, width, rows), [
+        *checks,
+        Check(template, label, truth.is_null()),
+    ]
 
 
 def _from_forecast(
     name: str,
-    formula: Callable[[Forecast], pl.Expr],
+    metric: ClassMetric,
     label: IntoColumn,
     probabilities: Probabilities,
+    listed: Iterable[Any] | None,
     weight: IntoColumn | None,
 ) -> pl.Expr:
-    given = by_class(probabilities)
+    is_one = isinstance(probabilities, str | pl.Expr)
+    given = {None: probabilities} if is_one else forecasts.by_class(probabilities)
+    listed = types.as_listed(listed)
+    if listed and len(given) > 1:
+        raise errors.InputError("classes orders a column of lists; these columns name their own")
+    compute = {"mean": _mean, "area": _area, "calibration": _calibration}[metric.kind]
 
     def body(inputs: Sequence[Column], rows: Rows) -> tuple[pl.Expr, list[pl.Expr]]:
         labels, *columns = inputs
-        dtype = types.class_dtype({labels.title: labels.dtype})
-        classes = types.as_classes(given, dtype, "probabilities")
-        forecast = Forecast(labels, dict(zip(classes, columns, strict=True)), rows)
-        checks = forecast.checks(must_sum_to_one=name in ("log_loss", "brier"))
-        return formula(forecast), rows.complaints(checks)
+        classes = forecasts.classes_of(labels, dict(zip(given, columns, strict=True)), listed)
+        forecast, checks = _read(labels, columns, classes, rows)
+        if len(columns) == 1:  # a list's NaN sorts last, and its other faults lie at its ends
+            ordered = forecast.chances.list.sort()
+            ends = ordered.list.first(), ordered.list.last()
+            columns = [Column(columns[0].title, end, pl.Float64()) for end in ends]
+        checks += [check for one in columns for check in forecasts.chance_checks(one, [metric])]
+        checks += forecasts.sum_checks(forecast.chances.list.sum(), [metric])
+        return compute(metric, forecast), forecast.rows.complaints(checks)
 
-    inputs = [("label", label), *(("probability", column) for column in given.values())]
+    inputs: list[Any] = [("label", label), *(("probability", one) for one in given.values())]
     return reduction.reduce(name, inputs, weight, body)
 
 
 def log_loss(
-    label: IntoColumn, probabilities: Probabilities, *, weight: IntoColumn | None = None
+    label: IntoColumn,
+    probabilities: Probabilities,
+    *,
+    classes: Iterable[Any] | None = None,
+    weight: IntoColumn | None = None,
 ) -> pl.Expr:
     """The mean of -ln(probability given to the true class), clipped at the Float64 epsilon."""
-    return _from_forecast("log_loss", Forecast.log_loss, label, probabilities, weight)
+    return _from_forecast("log_loss", METRICS["log_loss"], label, probabilities, classes, weight)
 
 
 def brier(
-    label: IntoColumn, probabilities: Probabilities, *, weight: IntoColumn | None = None
+    label: IntoColumn,
+    probabilities: Probabilities,
+    *,
+    classes: Iterable[Any] | None = None,
+    weight: IntoColumn | None = None,
 ) -> pl.Expr:
     """The mean of each row's squared errors, summed over the classes: from 0 to 2."""
-    return _from_forecast("brier", Forecast.brier, label, probabilities, weight)
+    return _from_forecast("brier", METRICS["brier"], label, probabilities, classes, weight)
 
 
 def top_k_accuracy(
-    label: IntoColumn, probabilities: Probabilities, *, k: int = 2, weight: IntoColumn | None = None
+    label: IntoColumn,
+    probabilities: Probabilities,
+    *,
+    k: int = 2,
+    classes: Iterable[Any] | None = None,
+    weight: IntoColumn | None = None,
 ) -> pl.Expr:
     """How often the true class is among the `k` most probable. Tied classes share the credit.
 
-    >>> frame = pl.DataFrame({"y": ["a", "b"], "a": [0.7, 0.5], "b": [0.3, 0.5]})
-    >>> frame.select(top_k_accuracy("y", ["a", "b"], k=1)).item()
+    >>> frame = pl.DataFrame({"y": [0, 1], "p": [[0.7, 0.3], [0.5, 0.5]]})
+    >>> frame.select(top_k_accuracy("y", "p", k=1)).item()
     0.75
     """
     errors.require_count("k", k, least=1)
-    return _from_forecast(
-        "top_k_accuracy", lambda forecast: forecast.top_k_accuracy(k), label, probabilities, weight
-    )
+    metric = METRICS["top_k_accuracy"].given(k)
+    return _from_forecast(metric.name, metric, label, probabilities, classes, weight)
 
 
 def roc_auc(
@@ -157,12 +193,38 @@ def roc_auc(
     probabilities: Probabilities,
     *,
     average: Literal["macro", "weighted"] = "macro",
+    classes: Iterable[Any] | None = None,
     weight: IntoColumn | None = None,
 ) -> pl.Expr:
     """One-vs-rest ROC AUC, averaged over the classes for which it is defined."""
     errors.require_choice("average", average, ("macro", "weighted"))
+    metric = METRICS[f"roc_auc_{average}"]
+    return _from_forecast("roc_auc", metric, label, probabilities, classes, weight)
 
-    def formula(forecast: Forecast) -> pl.Expr:
-        return averaged_area(forecast.areas(), average)
 
-    return _from_forecast("roc_auc", formula, label, probabilities, weight)
+def roc_auc_ovo(
+    label: IntoColumn,
+    probabilities: Probabilities,
+    *,
+    classes: Iterable[Any] | None = None,
+    weight: IntoColumn | None = None,
+) -> pl.Expr:
+    """Hand and Till's AUC: the mean over all pairs of the classes among the labels."""
+    metric = METRICS["roc_auc_ovo"]
+    return _from_forecast(metric.name, metric, label, probabilities, classes, weight)
+
+
+def calibration_error(
+    label: IntoColumn,
+    probabilities: Probabilities,
+    *,
+    bins: int = 10,
+    classes: Iterable[Any] | None = None,
+    weight: IntoColumn | None = None,
+) -> pl.Expr:
+    """The calibration error of the most probable class, in `bins` equal bins.
+
+    Noise inflates it: on few rows, even a perfect model's is well above 0.
+    """
+    metric = METRICS["calibration_error"].given(bins)
+    return _from_forecast(metric.name, metric, label, probabilities, classes, weight)

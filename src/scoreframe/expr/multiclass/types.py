@@ -1,6 +1,7 @@
 """Which types can hold classes, and how classes of different types meet."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from typing import Any
@@ -10,6 +11,80 @@ import polars as pl
 from scoreframe.errors import InputError
 
 _BOOLEANS = {"false": False, "true": True, "0": False, "1": True}
+UNORDERED_CLASS = "{column} holds {value}, which the Enum that gives the order lacks; pass classes="
+
+
+@dataclass(frozen=True)
+class Classes:
+    """How labels and predictions are read."""
+
+    dtype: pl.DataType  # in which they are compared
+    fixed: tuple[Any, ...] | None = None  # `classes=`, of that type
+    order: tuple[Any, ...] | None = None  # of grades that are not numbers
+
+    @classmethod
+    def of(
+        cls,
+        columns: Mapping[str, pl.DataType],
+        listed: Iterable[Any] | None = None,
+        others: Iterable[Any] = (),
+        *,
+        is_graded: bool = False,
+    ) -> "Classes":
+        """For these columns, with room for `others`, classes that no column need hold."""
+        dtype = class_dtype(columns)
+        fixed = None if listed is None else as_classes(listed, dtype, "classes")
+        order = None
+        if is_graded and _kind(dtype) != "numbers":
+            order = fixed or _enum_order(columns)
+        return cls(_holding(dtype, [*(fixed or ()), *others]), fixed, order)
+
+    @property
+    def listed(self) -> tuple[Any, ...] | None:
+        """The only classes allowed."""
+        return self.fixed or self.order
+
+    def grade(self, values: pl.Expr) -> pl.Expr:
+        """The number that distances between classes are measured on."""
+        if self.order is None:
+            return values.cast(pl.Float64, strict=False)
+        places = range(len(self.order))
+        return values.cast(plain(self.dtype)).replace_strict(
+            self.order, places, default=None, return_dtype=pl.Float64
+        )
+
+
+def _enum_order(columns: Mapping[str, pl.DataType]) -> tuple[str, ...] | None:
+    """The first Enum's, which is the label's if it has one."""
+    for dtype in columns.values():
+        if isinstance(dtype, pl.Enum):
+            return tuple(dtype.categories)
+    for column, dtype in columns.items():
+        if dtype != pl.Null:
+            raise InputError(
+                f"{column} has type {dtype}, which has no order to measure distances on; "
+                "list the classes from lowest to highest in classes="
+            )
+    return None
+
+
+def as_listed(classes: Iterable[Any] | None) -> tuple[Any, ...] | None:
+    """The argument `classes=`, which may be an iterator."""
+    if classes is None:
+        return None
+    if isinstance(classes, str) or not isinstance(classes, Iterable) or not (listed := (*classes,)):
+        raise InputError(f"classes is {classes!r}, but must list at least one class")
+    return listed
+
+
+def is_list(dtype: pl.DataType) -> bool:
+    return isinstance(dtype, pl.List | pl.Array)
+
+
+def element(dtype: pl.DataType) -> pl.DataType:
+    """The type of a list's elements, or else the type itself."""
+    inner: pl.DataType = dtype.inner if isinstance(dtype, pl.List | pl.Array) else dtype  # type: ignore[assignment]
+    return inner
 
 
 def class_dtype(columns: Mapping[str, pl.DataType]) -> pl.DataType:
@@ -19,6 +94,11 @@ def class_dtype(columns: Mapping[str, pl.DataType]) -> pl.DataType:
         return pl.String()
     (first, dtype), *_ = typed.items()
     for column, other in typed.items():
+        if is_list(other):
+            raise InputError(
+                f"{column} holds lists, but must hold one class in each row; pass lists of "
+                "probabilities as probabilities=, and lists of tags to sf.multilabel.evaluate"
+            )
         if _kind(other) is None:
             raise InputError(
                 f"{column} has type {other}, but classes are text, whole numbers, Booleans "
@@ -38,9 +118,10 @@ def may_be_fractional(dtype: pl.DataType) -> bool:
     return dtype.is_float() or dtype.is_decimal()
 
 
-def holding(dtype: pl.DataType, classes: Iterable[Any]) -> pl.DataType:
+def _holding(dtype: pl.DataType, classes: Iterable[Any]) -> pl.DataType:
     """`dtype`, or a wider type if it has no room for some of the classes."""
-    fits = not pl.Series(list(classes), dtype=dtype, strict=False).has_nulls()
+    listed = list(classes)
+    fits = pl.Series(listed, dtype=dtype, strict=False).to_list() == listed
     return dtype if fits else _widest([dtype])
 
 

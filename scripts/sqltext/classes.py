@@ -1,0 +1,134 @@
+"""The multiclass and multilabel metrics' formulas, their derivatives, and their list."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from scoreframe.compute.uncertainty.recipe import Recipe
+from scoreframe.metrics import multiclass, multilabel
+from scoreframe.metrics.classes import Sum, sums_behind
+from scoreframe.metrics.formula import c
+from scoreframe.metrics.multiclass import AGREEMENTS, AVERAGED, FORECAST, ClassMetric
+from scripts.sqltext.layout import (
+    INDENT,
+    Group,
+    Joined,
+    Text,
+    call,
+    case,
+    comment,
+    laid_out,
+    literal,
+    macro,
+    sql,
+    struct,
+)
+
+_WINDOWS = {
+    "whole": "whole AS (PARTITION BY segment)",
+    "upwards": "upwards AS (PARTITION BY segment ORDER BY grade ASC NULLS LAST)",
+}
+_FIELDS = {
+    **{"name": "VARCHAR", "kind": "VARCHAR", "rule": "VARCHAR", "has_interval": "BOOLEAN"},
+    **{"lowest": "DOUBLE", "highest": "DOUBLE", "among": "VARCHAR"},
+    **{"usage": "VARCHAR", "preset": "VARCHAR"},
+}
+
+
+def formulas() -> Iterator[str]:
+    yield comment(
+        "The multiclass and multilabel metrics. Tallies have a row for each `class` of a "
+        "`segment`, with its `tp`, `fp` and `fn` against all the others."
+    )
+    averages = sums_behind(metric.value for metric in AVERAGED)
+    remark = "Each class, with its segment's averages."
+    yield _with_metrics("_sf_with_averages", "tallies", averages, AVERAGED, remark)
+    others = sums_behind(metric.value for metric in AGREEMENTS)
+    others = {name: one for name, one in others.items() if name not in averages}
+    remark = "The other metrics, given each class's `grade`, `distance` and `squared_distance` too."
+    yield _with_metrics("_sf_with_agreements", "averaged", others, AGREEMENTS, remark)
+    yield _slopes()
+    for metric in multiclass.METRICS.values():
+        if metric.kind == "mean":
+            name = f"_sf_multiclass_{metric.name}_term"
+            yield macro(name, [*FORECAST, "k"], sql(metric.formula), metric.meaning)
+    yield _sample_means()
+    yield macro("_sf_hamming_loss", multilabel.HAMMING_LOSS.names, sql(multilabel.HAMMING_LOSS))
+    yield macro("_sf_multilabel_metrics", [], _names(multilabel.METRICS))
+    yield macro("_sf_row_sum_tolerance", [], literal(multiclass.ROW_SUM_TOLERANCE))
+    table = Group("[", [_defined(metric) for metric in multiclass.METRICS.values()], "]")
+    types = Group("::STRUCT(", [f"{name} {kind}" for name, kind in _FIELDS.items()], ")[]")
+    yield macro("_sf_multiclass_definitions", [], Joined([table, types]))
+    defaults = case(
+        [("has_probabilities", _names(multiclass.DEFAULT_FOR_PROBABILITIES))],
+        _names(multiclass.DEFAULT_FOR_LABELS),
+    )
+    yield macro("_sf_multiclass_defaults", ["has_probabilities"], defaults)
+
+
+def _names(names: Iterable[str]) -> Text:
+    return Joined([Group("[", list(map(literal, names)), "]")])
+
+
+def _defined(metric: ClassMetric) -> Text:
+    argument, among = metric.argument, "all" if metric.is_proportion else None
+    usage = argument and f"{metric.name}@{argument.example}"
+    preset = str(argument.default) if argument and argument.default else None
+    traits = [metric.kind, metric.rule, metric.has_interval, *metric.finite_bounds, among]
+    return call("", map(literal, [metric.name, *traits, usage, preset]))
+
+
+def _select(columns: Sequence[Text], *clauses: str, depth: int = 0) -> str:
+    margin = INDENT * (depth + 1)
+    listed = ",\n".join(margin + laid_out(one, depth + 1, len(margin)) for one in columns)
+    return "\n".join([f"{INDENT * depth}SELECT", listed, *(INDENT * depth + x for x in clauses)])
+
+
+def _table_macro(name: str, parameter: str, body: str, remark: str) -> str:
+    return f"{comment(remark)}\nCREATE OR REPLACE MACRO {name}({parameter}) AS TABLE\n{body};"
+
+
+def _with_metrics(
+    name: str, table: str, sums: Mapping[str, Sum], metrics: Sequence[ClassMetric], remark: str
+) -> str:
+    source, steps = f"query_table({table})", []
+    recipe = Recipe(remark, {column: one.of for column, one in sums.items()})
+    for number, stage in enumerate(recipe.stages(), 1):
+        columns: list[Text] = ["*"]
+        windows = {}
+        for column, formula in stage.items():
+            how = sums[column].how
+            function, window = ("sum", "upwards") if how == "running" else (how, "whole")
+            columns.append(Joined([call(function, [sql(formula)]), f" OVER {window} AS {column}"]))
+            windows[window] = _WINDOWS[window]
+        named = "WINDOW " + f",\n{INDENT * 2}".join(windows.values())
+        steps.append(
+            f"_sf_step_{number} AS (\n{_select(columns, f'FROM {source}', named, depth=1)}\n)"
+        )
+        source = f"_sf_step_{number}"
+    values = [Joined([sql(metric.value), f" AS {metric.name}"]) for metric in metrics]
+    body = "WITH " + ",\n".join(steps) + "\n" + _select(["*", *values], f"FROM {source}")
+    return _table_macro(name, table, body, remark)
+
+
+def _slopes() -> str:
+    each = [
+        struct(
+            {"metric": literal(metric.name)}
+            | {name: sql(c.total * slope) for name, slope in metric.slopes.items()}
+        )
+        for metric in (*AVERAGED, *AGREEMENTS)
+    ]
+    unnested = Joined([call("unnest", [Group("[", each, "]")]), " AS slope"])
+    body = _select(["segment", "class", "grade", unnested], "FROM query_table(agreed)")
+    remark = "Each metric's derivatives in the tallies of each class, times the segment's weight."
+    return _table_macro("_sf_class_slopes", "agreed", body, remark)
+
+
+def _sample_means() -> str:
+    means = [
+        Joined([call("_sf_mean_by", ["count", sql(term)]), f" AS {name}"])
+        for name, term in multilabel.ROW_TERMS.items()
+    ]
+    body = _select(["segment", *means], "FROM query_table(shapes)", "GROUP BY segment")
+    weighted = macro("_sf_mean_by", ["mass", "term"], "_sf_ratio(sum(mass * term), sum(mass))")
+    remark = "The means over rows, of which `count` have these numbers of `tp`, `fp` and `fn` tags."
+    return f"{weighted}\n\n" + _table_macro("_sf_sample_means", "shapes", body, remark)

@@ -1,0 +1,227 @@
+-- From rows to counts of (actual, predicted) pairs, and from those to each class's tallies.
+--
+-- A class is the bytes of its `_sf_class_text`, so columns of different types meet exactly, under
+-- any collation. `classes` is NULL, or the user's list as such bytes. `titles` has what errors call
+-- the `label`, and each of the `models`. From the pairs on, a `segment` is {whole, model}.
+
+CREATE OR REPLACE MACRO _sf_is_list(value) AS suffix(typeof(value), ']');
+
+-- The type of a class, or of the tags in a list.
+CREATE OR REPLACE MACRO _sf_class_type(value) AS regexp_replace(typeof(value), '\[\d*\]$', '');
+
+CREATE OR REPLACE MACRO _sf_holds_numbers(value) AS
+    regexp_full_match(_sf_class_type(value), 'BOOLEAN|FLOAT|DOUBLE|DECIMAL.*\)|U?[A-Z]*INT(EGER)?');
+
+CREATE OR REPLACE MACRO _sf_as_bytes(texts) AS [encode(_sf_plain) FOR _sf_plain IN texts];
+
+-- An ENUM's values in their order, or else NULL. `enum_range` binds for no other type.
+CREATE OR REPLACE MACRO _sf_enum_order(class_type) AS CASE WHEN prefix(class_type, 'ENUM(') THEN [
+    encode(replace(_sf_member, '''''', ''''))
+    FOR _sf_member IN regexp_extract_all(class_type, '''((?:[^'']|'''')*)''', 1)
+] END;
+
+CREATE OR REPLACE MACRO _sf_check_same_kind(label, prediction, label_title, title) AS CASE
+    WHEN _sf_is_list(label) <> _sf_is_list(prediction) THEN _sf_broken(concat(
+        label_title, ' has type ', typeof(label), ' and ', title, ' has type ', typeof(prediction),
+        ', but multilabel data has a list of tags in every row, for labels and predictions alike'
+    ))
+    WHEN _sf_holds_numbers(label) = _sf_holds_numbers(prediction) THEN true
+    -- A column of empty lists may have any type.
+    WHEN _sf_is_list(label) AND '[]' IN (label::VARCHAR, prediction::VARCHAR) THEN true
+    ELSE _sf_broken(concat(
+        label_title, ' has type ', typeof(label), ' but ', title, ' has type ', typeof(prediction),
+        ', so no class can match; cast one of them'
+    ))
+END;
+
+CREATE OR REPLACE MACRO _sf_class(value, title) AS CASE
+    WHEN _sf_is_list(value) THEN _sf_broken(
+        title || ' holds lists, but must hold one class in each row; pass lists of probabilities '
+        'as probabilities :=, and lists of tags to sf_multilabel_evaluate'
+    )::VARCHAR::BLOB
+    WHEN _sf_check_class(value, title) THEN encode(_sf_class_text(value))
+END;
+
+-- As a key of a group, it keeps apart the texts that a collation would take for one.
+CREATE OR REPLACE MACRO _sf_spelling(value) AS
+    CASE WHEN prefix(typeof(value), 'VARCHAR') THEN encode(value::VARCHAR) END;
+
+-- The one hash aggregation. `readings` has `segment, model, cluster, weight, label, prediction` and
+-- `baseline`, which is true outside a paired test, and `is_row, is_used` and `is_valid`.
+CREATE OR REPLACE MACRO _sf_cells(readings, is_frequency) AS TABLE
+SELECT
+    segment, model, cluster, is_used, label, prediction, baseline,
+    count(*) FILTER (is_row) AS n,
+    count(*) FILTER (_sf_is_used(label, baseline, weight) AND NOT is_used) AS n_unpredicted,
+    sum(mass) AS count,
+    sum(if(is_frequency, mass, mass * mass)) AS squares,
+    if(is_frequency, count, n) AS size
+FROM (SELECT *, if(is_used, _sf_real(weight), 0) AS mass FROM query_table(readings))
+WHERE _sf_real(weight) IS DISTINCT FROM 0
+GROUP BY
+    segment, model, cluster, is_used, label, prediction, baseline,
+    _sf_spelling(label), _sf_spelling(prediction)
+HAVING bool_and(is_valid) IS NOT false;
+
+CREATE OR REPLACE MACRO _sf_typed_cells(cells) AS TABLE
+SELECT
+    * REPLACE ({whole: segment, model: model} AS segment),
+    _sf_holds_numbers(label) AS is_number,
+    _sf_class_type(label) AS label_type,
+    _sf_class_type(prediction) AS prediction_type
+FROM query_table(cells);
+
+CREATE OR REPLACE MACRO _sf_matched_cells(cells, titles) AS TABLE
+FROM _sf_typed_cells(cells)
+WHERE CASE
+    WHEN NOT is_used THEN true
+    ELSE _sf_check_same_kind(label, prediction, titles['label'], titles['models'][model])
+END;
+
+-- Skipped rows have no classes.
+CREATE OR REPLACE MACRO _sf_pairs(typed, titles) AS TABLE
+SELECT
+    *,
+    CASE WHEN is_used THEN _sf_class(label, titles['label']) END AS actual,
+    CASE WHEN is_used THEN _sf_class(prediction, titles['models'][model]) END AS predicted
+FROM query_table(typed);
+
+CREATE OR REPLACE MACRO _sf_segment_sizes(typed) AS TABLE
+SELECT
+    segment,
+    sum(if(is_used, n, 0))::BIGINT AS n,
+    sum(if(is_used, 0, n))::BIGINT AS n_missing,
+    count(DISTINCT cluster) FILTER (is_used) AS n_clusters,
+    bool_or(is_number) AS is_number,
+    any_value(label_type) AS label_type,
+    any_value(prediction_type) AS prediction_type
+FROM query_table(typed)
+GROUP BY segment;
+
+-- A row counts for its actual class, and a mistake also against the predicted one.
+CREATE OR REPLACE MACRO _sf_pair_entries(pairs) AS TABLE
+SELECT
+    segment,
+    unnest([actual, predicted]) AS class,
+    unnest([if(actual = predicted, count, 0), 0]) AS tp,
+    unnest([0, if(actual = predicted, 0, count)]) AS fp,
+    unnest([if(actual = predicted, 0, count), 0]) AS fn
+FROM query_table(pairs)
+WHERE is_used;
+
+-- For a row of tallies.
+CREATE OR REPLACE MACRO _sf_refuse_class(tally, titles, advice) AS _sf_broken(concat(
+    if(tally['tp'] + tally['fn'] > 0, titles['label'], titles['models'][tally['segment']['model']]),
+    ' holds ',
+    format(if(tally['is_number'], '{}', '''{}'''), decode(tally['class'])),
+    advice
+));
+
+-- Each class of each segment. They sort by `place`, `number` and `class`.
+CREATE OR REPLACE MACRO _sf_tallies(entries, sizes, classes, titles) AS TABLE
+WITH _sf_summed AS (
+    SELECT segment, class, sum(tp) AS tp, sum(fp) AS fp, sum(fn) AS fn
+    FROM (
+        SELECT segment, class, tp, fp, fn FROM query_table(entries)
+        UNION ALL
+        SELECT segment, unnest(classes), 0, 0, 0 FROM query_table(sizes)
+    )
+    GROUP BY segment, class
+),
+_sf_described AS (
+    SELECT tally.*, is_number, label_type, prediction_type
+    FROM _sf_summed AS tally
+    JOIN query_table(sizes) AS own ON own.segment IS NOT DISTINCT FROM tally.segment
+)
+SELECT
+    *,
+    list_position(
+        coalesce(classes, CASE WHEN label_type = prediction_type THEN _sf_enum_order(label_type) END),
+        class
+    ) AS place,
+    CASE WHEN is_number THEN TRY_CAST(decode(class) AS HUGEINT) END AS number
+FROM _sf_described AS tally
+WHERE CASE
+    WHEN classes IS NULL OR list_contains(classes, class) THEN true
+    ELSE _sf_refuse_class(tally, titles, ', which is not among classes :=; add it or filter those rows')
+END;
+
+-- The text that the class macros share. Here `r` also has `classes` and `titles`, as SQL.
+
+CREATE OR REPLACE MACRO _sf_classes_sql(classes) AS CASE
+    WHEN classes IS NULL THEN 'NULL::BLOB[]'
+    ELSE format('_sf_as_bytes({})', _sf_texts_sql(coalesce(
+        nullif(_sf_names([_sf_class_text(_sf_one) FOR _sf_one IN classes], 'classes'), []),
+        _sf_fail('classes is empty, but must list at least one class')
+    )))
+END;
+
+CREATE OR REPLACE MACRO _sf_class_request(request, classes, weight_kind := 'sampling') AS [
+    struct_insert(
+        _sf_q,
+        classes := _sf_classes_sql(classes),
+        titles := format(
+            'struct_pack(label := {}, models := [{}])',
+            _sf_title_sql(_sf_q, 'label', _sf_q['label']),
+            _sf_joined([_sf_title_sql(_sf_q, 'prediction', _sf_m) FOR _sf_m IN _sf_q['models']], ', ')
+        ),
+        is_frequency :=
+            _sf_choice(weight_kind, ['sampling', 'frequency'], 'weight_kind') = 'frequency'
+    )
+    FOR _sf_q IN [request]
+][1];
+
+CREATE OR REPLACE MACRO _sf_row_checks_sql(r) AS concat_ws(
+    ' AND ',
+    _sf_weight_check_sql(r, r['is_frequency']),
+    CASE WHEN r['cluster'] IS NOT NULL
+        THEN format('_sf_check_cluster(cluster, {})', _sf_title_sql(r, 'cluster', r['cluster']))
+    END
+);
+
+-- The `nth` model's cells. `baseline` is a column of `_sf_source`, or 'true'.
+CREATE OR REPLACE MACRO _sf_cells_sql(r, nth, baseline) AS format(
+    'WITH _sf_readings AS (
+         SELECT
+             *, {0} AS model, column_{0} AS prediction, {1} AS baseline,
+             _sf_is_used(label, prediction, weight) AND baseline IS NOT NULL AS is_used,
+             CASE WHEN is_used THEN {2} END AS is_valid
+         FROM _sf_source
+     )
+     FROM _sf_cells(''_sf_readings'', {3})',
+    nth, baseline, _sf_row_checks_sql(r), r['is_frequency']
+);
+
+-- All the models' cells, as `step` leaves them: `_sf_pairs` or `_sf_tag_sets`.
+CREATE OR REPLACE MACRO _sf_counted_sql(r, step) AS _sf_joined([
+    format(
+        '(WITH _sf_own_cells AS ({0}),
+              _sf_typed AS (FROM _sf_matched_cells(''_sf_own_cells'', {1}))
+          FROM {2}(''_sf_typed'', {1}))',
+        _sf_cells_sql(r, _sf_nth, 'true'), r['titles'], step
+    )
+    FOR _sf_nth IN range(1, len(r['models']) + 1)
+], ' UNION ALL ');
+
+-- As `_sf_query_sql`, for a body whose `segment` holds the model.
+CREATE OR REPLACE MACRO _sf_class_query_sql(r, columns, body, outputs, ordering) AS _sf_query_sql(
+    r,
+    columns,
+    format('SELECT * REPLACE (segment.whole AS segment), segment.model AS model FROM ({})', body),
+    outputs,
+    ordering
+);
+
+-- One candidate's pairs beside the baseline's classes, for a caller that finishes them itself.
+CREATE OR REPLACE MACRO _sf_paired_counts_sql(r, baseline) AS _sf_query_sql(
+    r,
+    [r['models'][1], baseline],
+    _sf_cells_sql(r, 1, 'column_2'),
+    [
+        'if(is_used, label, NULL) AS actual',
+        'if(is_used, prediction, NULL) AS predicted',
+        'if(is_used, baseline, NULL) AS baseline',
+        'cluster', 'n', 'n_unpredicted', 'count', 'squares'
+    ],
+    []
+);

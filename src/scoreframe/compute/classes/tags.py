@@ -1,0 +1,112 @@
+"""Multilabel data, in Polars. Each tag is a class, so a row adds to the tallies of several."""
+
+from typing import NamedTuple
+
+import polars as pl
+
+from scoreframe import errors
+from scoreframe.compute.classes import pairs, report, tallies
+from scoreframe.compute.query import Query
+from scoreframe.compute.rows import Rows
+from scoreframe.compute.table import Table, aggregate, beside, ratio
+from scoreframe.expr import rules
+from scoreframe.expr.multiclass import types
+from scoreframe.expr.multiclass.types import Classes
+from scoreframe.metrics import multiclass
+from scoreframe.metrics.classes import AVERAGES, TALLIES
+from scoreframe.metrics.multilabel import HAMMING_LOSS, METRICS, ROW_TERMS
+
+NULL_TAG = "{column} holds a null inside a list, which is no tag; drop the nulls from the lists"
+
+
+class _Counts(NamedTuple):
+    segments: pl.DataFrame  # with the counts of rows, and the mean of each of `ROW_TERMS`
+    tallied: pl.DataFrame
+
+
+def classification_report(table: Table, query: Query, classes: Classes) -> pl.DataFrame:
+    segments, tallied = _counted(table, query, classes)
+    for model in query.models:
+        lacking = segments.filter(model=model)["n_unpredicted"].sum()
+        report.warn_if_unpredicted(query, model, int(lacking))
+    return report.lines(segments, tallied, (*query.keys, "model"), (*AVERAGES, "samples"))
+
+
+def evaluate(table: Table, query: Query, classes: Classes) -> pl.DataFrame:
+    segments, tallied = _counted(table, query, classes)
+    keys = (*query.keys, "model")
+    metrics = {name: multiclass.METRICS[name] for name in METRICS if name in multiclass.METRICS}
+    summed = tallies.with_sums(tallied.lazy(), keys, metrics.values())
+    return (
+        beside(segments, tallies.values(summed, keys, metrics), keys)
+        .with_columns(tag_count=float(tallied["class"].n_unique()))
+        .with_columns(hamming_loss=HAMMING_LOSS.expression())
+    )
+
+
+def _counted(table: Table, query: Query, classes: Classes) -> _Counts:
+    rows, keys = Rows(table, query, is_read_again=True), (*query.keys, "model")
+    rows.warn_if_uneven([[model] for model in query.models])
+    segments, entries = [], []
+    for model in query.models:
+        split = _split(rows, model, classes)
+        segments.append(_segments(table, split, query).with_columns(model=pl.lit(model)))
+        for tally in TALLIES:
+            tags = split.select(*query.keys, tally, "weight").explode(tally, empty_as_null=False)
+            counted = tags.drop_nulls(tally).group_by(*query.keys, pl.col(tally).alias("class"))
+            found = table.fetch(counted.agg(pl.col("weight").sum().alias(tally)))
+            title = query.title(model if tally == "fp" else "label")
+            named = pairs.as_classes(found["class"], title, classes)
+            entries.append(found.lazy().with_columns(named, model=pl.lit(model)))
+    whole = pl.concat(segments)
+    return _Counts(whole, tallies.of_entries(entries, whole, keys, classes).collect())
+
+
+def _split(rows: Rows, model: str, classes: Classes) -> pl.LazyFrame:
+    """Each row's `weight` and its lists of distinct tags: `tp`, `fp` and `fn`, or nulls."""
+    query, used = rows.query, rows.used(model)
+    checks, sides = rows.weight_checks(), []
+    for name in ("label", model):
+        dtype = types.element(query.dtypes[name])
+        tags = pl.col(name).cast(pl.List(dtype))
+        has_null = tags.list.eval(pl.element().is_null()).list.any()
+        flag = rules.Column(query.title(name), has_null, pl.Boolean())
+        checks.append(rules.Check(NULL_TAG, flag, has_null))
+        if types.may_be_fractional(dtype):  # before the cast, which would round
+            values = rows.frame.select(tags.filter(used)).explode(name).unique()
+            pairs.as_classes(rows.table.fetch(values)[name], query.title(name), classes)
+        sides.append(tags.cast(pl.List(types.plain(classes.dtype)), strict=False))
+    rows.fetch_checked(rows.frame, {}, [(check, used) for check in checks])
+    actual, predicted = sides
+    lists = {
+        "tp": actual.list.set_intersection(predicted),
+        "fp": predicted.list.set_difference(actual),
+        "fn": actual.list.set_difference(predicted),
+    }
+    return rows.table.hold(
+        rows.frame.select(
+            *query.keys,
+            **{name: pl.when(used).then(tags) for name, tags in lists.items()},
+            weight=pl.when(used).then(pl.lit(1, pl.Int64) if rows.weight is None else rows.weight),
+            is_unpredicted=rows.used() & ~used,
+        )
+    )
+
+
+def _segments(table: Table, split: pl.LazyFrame, query: Query) -> pl.DataFrame:
+    """Few rows differ in their numbers of tags, so the formulas run on each such shape once."""
+    sizes = (pl.col(name).list.len().cast(pl.Float64) for name in TALLIES)
+    shapes = split.group_by(*query.keys, *sizes).agg(
+        pl.col("weight", "is_unpredicted").sum(), n=pl.len().cast(pl.Int64)
+    )
+    is_used, weight = pl.col("tp").is_not_null(), pl.col("weight")
+    sums = {
+        "n": (pl.col("n") * is_used).sum(),
+        "n_missing": (pl.col("n") * ~is_used).sum(),
+        "n_unpredicted": pl.col("is_unpredicted").sum(),
+    }
+    means = {
+        name: ratio(pl, (weight * term.expression()).sum(), weight.sum())
+        for name, term in ROW_TERMS.items()
+    }
+    return aggregate(table.fetch(shapes).lazy(), query.keys, sums | means).collect()

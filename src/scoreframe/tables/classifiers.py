@@ -1,0 +1,55 @@
+"""From the forms of `predictions` and `probabilities=` to the models of `multiclass.evaluate`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from scoreframe.compute.classes.request import Classifier
+from scoreframe.errors import InputError
+from scoreframe.expr.multiclass import forecasts, types
+from scoreframe.tables import arguments
+from scoreframe.tables.classes import class_columns
+from scoreframe.tables.job import Job
+
+Forecasts = Mapping[str | None, Mapping[Any, str]]  # by model. A lone one has no name of its own.
+
+
+def by_model(probabilities: Any) -> Forecasts:
+    """Each model's columns by class, as far as that can be told without their types."""
+    if probabilities is None:
+        return {}
+    is_nested = isinstance(probabilities, Mapping) and any(
+        isinstance(value, Mapping | list | tuple) for value in probabilities.values()
+    )
+    named = {str(name): own for name, own in probabilities.items()} if is_nested else None
+    return {
+        name: {
+            key: arguments.one_name("a class's probability", column)
+            for key, column in forecasts.by_class([own] if isinstance(own, str) else own).items()
+        }
+        for name, own in (named or {None: probabilities}).items()
+    }
+
+
+def of(
+    job: Job, given: Forecasts, listed: Sequence[Any] | None
+) -> tuple[Job, dict[str, Classifier]]:
+    """The job with its models' names, and those models. The job has read `given` in order."""
+    query = job.query
+    dtype = types.class_dtype(class_columns(query))
+    if not given:
+        return job, {model: Classifier(model) for model in job.models}
+    aliases = (name for name in query.names if name.startswith("probability_"))
+    read = [(name, {key: next(aliases) for key in own}) for name, own in given.items()]
+    if None in given and any(types.is_list(query.dtypes[one]) for one in read[0][1].values()):
+        # Each is a model, which a column of predictions names if there is one.
+        read = [(None if job.models else str(key), {key: one}) for key, one in read[0][1].items()]
+    if job.models and len(job.models) != len(read):
+        raise InputError("give one set of probabilities for each column of predictions")
+    models, names = {}, {}
+    for position, (name, own) in enumerate(read):
+        model, columns = f"model_{position}", {key: query.column(one) for key, one in own.items()}
+        classes = forecasts.classes_of(query.column("label"), columns, listed, dtype)
+        models[model] = Classifier(model if job.models else None, tuple(own.values()), classes)
+        names[model] = job.models.get(model, "probabilities") if name is None else name
+    return replace(job, models=names), models

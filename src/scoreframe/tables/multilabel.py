@@ -1,0 +1,41 @@
+"""`multilabel.evaluate`: one row of multilabel metrics per segment and model."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import polars as pl
+
+from scoreframe.compute.classes import tags
+from scoreframe.engines.duckdb import classes as in_sql
+from scoreframe.metrics.multilabel import METRICS
+from scoreframe.tables.arguments import Engine, Models, Names
+from scoreframe.tables.classes import read_tags
+from scoreframe.tables.inputs import prepare
+from scoreframe.tables.job import Step
+
+
+def evaluate(
+    data: Any,
+    label: str,
+    predictions: Models,
+    *,
+    by: Names = (),
+    weight: str | None = None,
+    classes: Iterable[Any] | None = None,
+    engine: Engine = "auto",
+    memory_limit: str | None = None,
+) -> pl.DataFrame:
+    """Metrics of columns that hold a list of tags in each row.
+
+    An empty list is no tags, a null list is missing, and a repeated tag counts once.
+    `hamming_loss` divides by the number of tags in the whole input, or in `classes`.
+
+    >>> frame = pl.DataFrame({"y": [["a", "b"], []], "p": [["a"], []]})
+    >>> evaluate(frame, "y", "p").select("subset_accuracy", "hamming_loss").rows()
+    [(0.5, 0.25)]
+    """
+    job = prepare(
+        data, label, predictions, by, weight, engine, memory_limit, is_hard=True, allows_lists=True
+    )
+    found = job.run(Step(tags.evaluate, in_sql.multilabel_evaluate), False, read_tags(job, classes))
+    return job.shaped(found, ["n", "n_missing", *METRICS])
