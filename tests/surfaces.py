@@ -1,6 +1,7 @@
 """The ways a user reaches a result, behind one interface, so that a test is written once."""
 
 import warnings
+import re
 from collections.abc import Callable, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -83,7 +84,7 @@ class Engine:
         return pytest.raises(sf.InputError, match=f"(?s){match}")
 
     def _function(self, function, data, *columns, **options):
-        call = attrgetter(function.replace("multiclass_", "multiclass."))(sf)
+        call = attrgetter(re.sub(r"^(multiclass|multilabel)_", r"\1.", function))(sf)
         if self.upload:
             return call(self.upload(pl.DataFrame(data)), *columns, **options)
         return call(pl.DataFrame(data), *columns, engine=self.name, **options)

@@ -1,11 +1,10 @@
 """The confusion matrix and the classification report."""
 
+import class_samples
 import numpy as np
 import oracle
 import polars as pl
 import pytest
-import samples
-from hypothesis import given
 from oracle import close
 from sklearn import metrics as sk
 
@@ -27,9 +26,13 @@ def report_of(y, p, w):
     return rows
 
 
-@given(frame=samples.classified())
-def test_both_agree_with_scikit_learn(engine, frame):
-    options = {"by": "g", "weight": samples.weight_of(frame)}
+@pytest.mark.filterwarnings("ignore:.*which the result leaves out")
+@pytest.mark.parametrize("weight", [None, "w"])
+def test_both_agree_with_scikit_learn(engine, weight):
+    frame, options = (
+        class_samples.classified(is_weighted=bool(weight)),
+        {"by": "g", "weight": weight},
+    )
     report = engine.classification_report(frame, "y", "p", **options)
     matrix = engine.confusion_matrix(frame, "y", "p", **options)
     for key, rows in oracle.segments(frame).items():
@@ -106,12 +109,12 @@ def test_classes_fixes_the_set_and_the_order(engine):
     ("columns", "options", "message"),
     [
         ({}, {"classes": [0, 2]}, "holds 1.*not among classes"),
-        ({"p": [0.2, 0.7]}, {}, r"holds 0\.[27].*not scores"),
+        ({"p": [401.9, 401.9]}, {}, r"holds 401\.9.*cast class codes to text"),
         ({"p": [0.0, float("nan")]}, {}, "prediction 'p' holds NaN"),
         ({"p": ["0", "1"]}, {}, "no class can match"),
         ({"w": [1, -1]}, {"weight": "w"}, "weight 'w' holds -1"),
     ],
-    ids=["unlisted", "scores", "NaN", "text", "weight"],
+    ids=["unlisted", "codes", "NaN", "text", "weight"],
 )
 def test_bad_input(engine, function, columns, options, message):
     with engine.raises(message):
@@ -126,3 +129,12 @@ def test_many_classes_have_a_report_but_no_full_matrix(engine):
     assert report.filter(average="micro")["f1"].item() == close(2 / 10_000)
     with engine.raises("over the limit of 20,000,000.*an id"):
         engine.confusion_matrix(rows, "y", "p")
+
+
+@pytest.mark.warehouses
+@pytest.mark.python_only
+@pytest.mark.parametrize("function", ["confusion_matrix", "classification_report"])
+def test_labelled_rows_without_a_prediction_get_a_warning(engine, function):
+    rows = {"y": [0, 1, 1, None, 1], "p": [0, None, None, None, None], "w": [1, 1, 1, 1, 0]}
+    with pytest.warns(UserWarning, match="prediction 'p' is null in 2 labelled rows"):
+        getattr(engine, function)(rows, "y", "p", weight="w")

@@ -49,12 +49,12 @@ def test_importing_loads_no_optional_or_command_line_library():
 
 def test_the_public_names():
     others = {"InputError", "register", "html_report", "find_slices", "multiclass", "plot"}
-    assert set(sf.__all__) == EXPRESSIONS | TABLES | others | {"monitor"}
+    assert set(sf.__all__) == EXPRESSIONS | TABLES | others | {"monitor", "multilabel"}
     assert set(sf.monitor.__all__) == {"summarize", "save", "evaluate", "compare", "drift"}
     listing = "SELECT function_name FROM duckdb_functions() WHERE NOT internal"
     macros = {name for (name,) in macro_connection().sql(listing).fetchall()}
     public = {name for name in macros if not name.startswith("_sf_")}
     assert public.issuperset(monitoring := {"sf_monitor_summarize", "sf_monitor_evaluate"})
     assert public - monitoring == {
-        f"sf_{name}" for name in {*EXPRESSIONS, *TABLES, "multiclass_evaluate"}
+        f"sf_{name}" for name in {*EXPRESSIONS, *TABLES, "multiclass_evaluate", "multilabel_evaluate"}
     }

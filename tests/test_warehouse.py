@@ -252,6 +252,4 @@ def test_a_url_on_the_command_line(request, cli, name):
 def test_a_table_is_never_downloaded(upload, fetched, options):
     with pytest.raises(sf.InputError, match="download the table yourself"):
         sf.evaluate(upload(DATA), "y", "s", **options)
-    with pytest.raises(sf.InputError, match="probabilities= is not computed in a warehouse"):
-        sf.multiclass.evaluate(upload(DATA), "y", probabilities={0: "s", 1: "t"})
     assert fetched == []

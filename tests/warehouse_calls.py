@@ -10,6 +10,7 @@ DATA = samples.synthetic(300).with_columns(
     p=(pl.col("s") * 2).round().cast(pl.Int64),
     cut=pl.col("k") / 5,
     customer=pl.format("c{}", (pl.col("v") ** 2 * 4).cast(pl.Int64)),
+    not_s=1 - pl.col("s"),
 )
 
 
@@ -26,6 +27,12 @@ SWEEPS = {
     "quantile_calibration": _call(sf.calibration_curve, "s", strategy="quantile"),
     "quantile_intervals": _call(sf.calibration_curve, "s", strategy="quantile", confidence=0.9),
     "gains_curve": _call(sf.gains_curve, "s"),
+    "multiclass_probabilities": _call(
+        sf.multiclass.evaluate,
+        probabilities={0: "not_s", 1: "s"},
+        metrics=["log_loss", "brier", "top_k_accuracy@1", "roc_auc_ovo"],
+        confidence=0.95,
+    ),
     "best_threshold": _call(sf.best_threshold, "s"),
     "cheapest": _call(sf.best_threshold, "s", costs={"fp": 1, "fn": 2.5}, at_most={"fpr": 0.3}),
     "clusters": _call(sf.evaluate, "s", metrics=samples.EVERY, **_CLUSTERED),
@@ -40,5 +47,6 @@ CALLS = SWEEPS | {
     "compare_segments": _call(sf.compare_segments, "s", "k", metrics=["roc_auc", "recall"]),
     "confusion_matrix": _call(sf.confusion_matrix, "p"),
     "classification_report": _call(sf.classification_report, "p"),
-    "multiclass": _call(sf.multiclass.evaluate, "p"),
+    "multiclass": _call(sf.multiclass.evaluate, "p", confidence=0.95),
+    "multiclass_compare": _call(sf.multiclass.compare, "p", "k"),
 }

@@ -15,7 +15,11 @@ from scoreframe.cli.commands import app
 from scoreframe.display.text import printable
 
 _FAILURE = 2  # 1 and 3 are the gate's
-_COMMANDS = {"sf.multiclass": "`scoreframe classes`", "sf.compare": "`scoreframe compare`"}
+_COMMANDS = {
+    "sf.multiclass": "--multiclass or `scoreframe classes`",
+    "sf.multilabel": "`scoreframe classes`",
+    "sf.compare": "`scoreframe compare`",
+}
 
 
 def main() -> None:

@@ -11,13 +11,19 @@ MOST_MATRIX_CLASSES = 40
 
 
 def has_readable_matrix(report: pl.DataFrame) -> bool:
-    return report["class_name"].drop_nulls().n_unique() <= MOST_MATRIX_CLASSES
+    classes = report["class_name"].drop_nulls().n_unique()
+    return classes <= MOST_MATRIX_CLASSES and not _is_multilabel(report)
+
+
+def _is_multilabel(report: pl.DataFrame) -> bool:
+    return "samples" in report["average"]
 
 
 def print_classes(report: pl.DataFrame, matrix: pl.DataFrame | None) -> None:
     report = pandas_keys.spelt_out(report)
     keys = text.keys_before(report, "class_name")
-    last_rows = report["average"].eq_missing("weighted").arg_true().to_list()
+    last_average = "samples" if _is_multilabel(report) else "weighted"
+    last_rows = report["average"].eq_missing(last_average).arg_true().to_list()
     start = cell = 0
     for position, last in enumerate(last_rows):
         if start >= terminal.MOST_ROWS:
@@ -35,7 +41,7 @@ def print_classes(report: pl.DataFrame, matrix: pl.DataFrame | None) -> None:
             print()
             _print_matrix(classes, matrix["count"].slice(cell, len(classes) ** 2))
             cell += len(classes) ** 2
-    if matrix is None:
+    if matrix is None and not _is_multilabel(report):
         print(f"\nNo confusion matrix is printed for more than {MOST_MATRIX_CLASSES} classes.")
 
 

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 import scoreframe as sf
-from scoreframe.cli import class_tables, options
+from scoreframe.cli import class_options, class_tables, options
 from scoreframe.cli.data import reading
 from scoreframe.cli.output import Destination
 
@@ -15,17 +15,14 @@ def classes(
     prediction: Annotated[
         list[str],
         options.column(
-            "A model's predicted classes. Repeat for more.",
+            "A model's predicted classes, or lists of tags. Repeat for more.",
             "--prediction",
             "--score",
             metavar="COL",
         ),
     ],
     common: options.Common,
-    classes: Annotated[
-        list[str] | None,
-        options.measuring("Fix the classes and their order. Repeat for each.", metavar="VALUE"),
-    ] = None,
+    classes: class_options.Classes = None,
     destination: Destination,
 ) -> None:
     """The classification report and confusion matrix of each segment and model."""

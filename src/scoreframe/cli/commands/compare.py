@@ -1,9 +1,10 @@
 """`scoreframe compare`, and its gate."""
 
+from functools import partial
 from typing import Annotated, Literal
 
 import scoreframe as sf
-from scoreframe.cli import options
+from scoreframe.cli import class_options, options
 from scoreframe.cli.data import reading
 from scoreframe.cli.gating import announce
 from scoreframe.cli.output import Destination
@@ -20,6 +21,8 @@ def compare(
     candidate: Annotated[
         list[str], options.column("A candidate's scores. Repeat for more.", metavar="COL")
     ],
+    multiclass: class_options.Multiclass = False,
+    classes: class_options.Classes = None,
     common: options.Common,
     positive: options.Positive = None,
     metrics: options.TestedMetrics = None,
@@ -53,20 +56,24 @@ def compare(
     destination: Destination,
 ) -> None:
     """Test candidates against a baseline in each segment, and gate a release."""
-    metrics = metrics or ["roc_auc"]
-    if gate:
-        require_direction(metrics)
+    metrics = metrics or ["accuracy" if multiclass else "roc_auc"]
+    if multiclass:
+        class_options.refuse_binary_flags(positive, thresholds)
+        compute = partial(sf.multiclass.compare, classes=classes)
+    else:
+        class_options.refuse_class_flags(classes)
+        if gate:
+            require_direction(metrics)
+        compute = partial(sf.compare, positive=positive, threshold=thresholds.chosen)
     margins = arguments.margins(options.margin(margin), metrics)
     limits = number("--min-coverage", min_coverage), number("--max-missing", max_missing)
     with reading(data, destination.output) as rows:
-        result = sf.compare(
+        result = compute(
             rows,
             label,
             baseline,
             candidate,
-            positive=positive,
             metrics=metrics,
-            threshold=thresholds.chosen,
             confidence=confidence,
             margin=margins,
             totals=totals or ("overall" if gate else None),

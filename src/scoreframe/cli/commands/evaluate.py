@@ -1,9 +1,10 @@
 """`scoreframe evaluate`."""
 
+from functools import partial
 from typing import Annotated
 
 import scoreframe as sf
-from scoreframe.cli import options
+from scoreframe.cli import class_options, options
 from scoreframe.cli.data import reading
 from scoreframe.cli.output import Destination
 from scoreframe.errors import InputError
@@ -19,6 +20,9 @@ def evaluate(
     prediction: Annotated[
         list[str] | None, options.column("A model's hard labels, instead of scores.", metavar="COL")
     ] = None,
+    multiclass: class_options.Multiclass = False,
+    probabilities: class_options.Probabilities = None,
+    classes: class_options.Classes = None,
     common: options.Common,
     positive: options.Positive = None,
     metrics: options.Metrics = None,
@@ -30,19 +34,29 @@ def evaluate(
     uncertainty: options.Uncertainty,
     destination: Destination,
 ) -> None:
-    """Binary metrics for each segment and model."""
-    if bool(score) == bool(prediction):
-        raise InputError("name the models with either --score or --prediction")
-    if prediction and thresholds.chosen not in (None, 0.5):
-        raise InputError("--threshold cuts scores; name the models with --score")
+    """Binary metrics for each segment and model, or multiclass ones."""
+    if multiclass:
+        class_options.refuse_binary_flags(positive, thresholds)
+        if score or not (prediction or probabilities):
+            raise InputError(
+                "with --multiclass, name the models with --prediction or --probability"
+            )
+        given = class_options.probabilities(probabilities)
+        compute = partial(sf.multiclass.evaluate, probabilities=given, classes=classes)
+    else:
+        class_options.refuse_class_flags(classes, probabilities)
+        if bool(score) == bool(prediction):
+            raise InputError("name the models with either --score or --prediction")
+        if prediction and thresholds.chosen not in (None, 0.5):
+            raise InputError("--threshold cuts scores; name the models with --score")
+        threshold = None if prediction else thresholds.chosen
+        compute = partial(sf.evaluate, positive=positive, threshold=threshold)
     with reading(data, destination.output) as rows:
-        result = sf.evaluate(
+        result = compute(
             rows,
             label,
             score or prediction or (),
-            positive=positive,
             metrics=metrics,
-            threshold=None if prediction else thresholds.chosen,
             totals=totals,
             confidence=confidence,
             **vars(uncertainty),

@@ -97,7 +97,7 @@ def class_dtype(columns: Mapping[str, pl.DataType]) -> pl.DataType:
         if is_list(other):
             raise InputError(
                 f"{column} holds lists, but must hold one class in each row; pass lists of "
-                "probabilities as probabilities=, and lists of tags to sf.multilabel.evaluate"
+                "probabilities as probabilities=, and lists of tags to sf.multilabel"
             )
         if _kind(other) is None:
             raise InputError(

@@ -1,0 +1,50 @@
+"""The flags of any number of classes, and the parsing of their values."""
+
+from typing import Annotated
+
+from scoreframe import errors
+from scoreframe.cli import options
+from scoreframe.errors import InputError
+from scoreframe.metrics import multiclass
+
+_grouped = options.in_panel("Multiclass")
+_METRICS = ", ".join(
+    f"{name}@{metric.argument.example}" if metric.argument else name
+    for name, metric in multiclass.METRICS.items()
+)
+
+Multiclass = Annotated[
+    bool,
+    _grouped(f"The models' columns hold classes. The metrics are then {_METRICS}.", "--multiclass"),
+]
+Classes = Annotated[
+    list[str] | None, _grouped("Fix the classes and their order. Repeat for each.", metavar="VALUE")
+]
+Probabilities = Annotated[
+    list[str] | None,
+    _grouped(
+        "A class's probabilities, as CLASS=COL or a column named after it. Repeat for each. "
+        "Or a column of lists, repeated for more models.",
+        "--probability",
+        metavar="COL",
+    ),
+]
+
+
+def probabilities(written: list[str] | None) -> list[str] | dict[str, str] | None:
+    if not written or not all("=" in one for one in written):
+        return written or None
+    pairs = [one.partition("=") for one in written]
+    errors.require_distinct("--probability", (name for name, _, _ in pairs))
+    return {name: column for name, _, column in pairs}
+
+
+def refuse_binary_flags(positive: str | None, thresholds: options.Thresholds) -> None:
+    if positive is not None or thresholds != options.Thresholds():
+        flag = "--threshold" if positive is None else "--positive"
+        raise InputError(f"{flag} is for two classes; drop it, or drop --multiclass")
+
+
+def refuse_class_flags(classes: list[str] | None, written: list[str] | None = None) -> None:
+    if classes or written:
+        raise InputError(f"{'--probability' if written else '--classes'} needs --multiclass")
