@@ -19,7 +19,9 @@ WITH _sf_step_1 AS (
         sum(coalesce(_sf_ratio(2 * tp, 2 * tp + fp + fn), 0)) OVER whole AS f1_sum,
         sum(coalesce((tp + fn) * _sf_ratio(tp, tp + fp), 0)) OVER whole AS weighted_precision_sum,
         sum(coalesce((tp + fn) * _sf_ratio(tp, tp + fn), 0)) OVER whole AS weighted_recall_sum,
-        sum(coalesce((tp + fn) * _sf_ratio(2 * tp, 2 * tp + fp + fn), 0)) OVER whole AS weighted_f1_sum
+        sum(
+            coalesce((tp + fn) * _sf_ratio(2 * tp, 2 * tp + fp + fn), 0)
+        ) OVER whole AS weighted_f1_sum
     FROM query_table(tallies)
     WINDOW whole AS (PARTITION BY segment)
 )
@@ -55,7 +57,9 @@ WITH _sf_step_1 AS (
             _sf_ratio(tp, total) * _sf_ratio(total - (tp + fn) - fp, total)
             - _sf_ratio(fp, total) * _sf_ratio(fn, total)
         ) OVER whole AS covariance,
-        sum(_sf_ratio(tp + fn, total) * _sf_ratio(total - (tp + fn), total)) OVER whole AS label_spread,
+        sum(
+            _sf_ratio(tp + fn, total) * _sf_ratio(total - (tp + fn), total)
+        ) OVER whole AS label_spread,
         sum(
             _sf_ratio(tp + fp, total) * _sf_ratio(called_total - (tp + fp), total)
         ) OVER whole AS called_spread,
@@ -69,11 +73,15 @@ _sf_step_2 AS (
     SELECT
         *,
         sum((tp + fn) * (grade - lowest_grade)) OVER whole AS label_moment,
-        sum((tp + fn) * ((grade - lowest_grade) * (grade - lowest_grade))) OVER whole AS label_second_moment,
+        sum(
+            (tp + fn) * ((grade - lowest_grade) * (grade - lowest_grade))
+        ) OVER whole AS label_second_moment,
         sum(tp + fn) OVER upwards AS label_below,
         sum((tp + fn) * (grade - lowest_grade)) OVER upwards AS label_moment_below,
         sum((tp + fp) * (grade - lowest_grade)) OVER whole AS called_moment,
-        sum((tp + fp) * ((grade - lowest_grade) * (grade - lowest_grade))) OVER whole AS called_second_moment,
+        sum(
+            (tp + fp) * ((grade - lowest_grade) * (grade - lowest_grade))
+        ) OVER whole AS called_second_moment,
         sum(tp + fp) OVER upwards AS called_below,
         sum((tp + fp) * (grade - lowest_grade)) OVER upwards AS called_moment_below
     FROM _sf_step_1

@@ -135,15 +135,17 @@ _sf_described AS (
 )
 SELECT
     *,
-    list_position(
-        coalesce(classes, CASE WHEN label_type = prediction_type THEN _sf_enum_order(label_type) END),
-        class
-    ) AS place,
+    list_position(CASE
+        WHEN classes IS NOT NULL THEN classes
+        WHEN label_type = prediction_type THEN _sf_enum_order(label_type)
+    END, class) AS place,
     CASE WHEN is_number THEN TRY_CAST(decode(class) AS HUGEINT) END AS number
 FROM _sf_described AS tally
 WHERE CASE
     WHEN classes IS NULL OR list_contains(classes, class) THEN true
-    ELSE _sf_refuse_class(tally, titles, ', which is not among classes :=; add it or filter those rows')
+    ELSE _sf_refuse_class(
+        tally, titles, ', which is not among classes :=; add it or filter those rows'
+    )
 END;
 
 -- The text that the class macros share. Here `r` also has `classes` and `titles`, as SQL.
@@ -163,7 +165,9 @@ CREATE OR REPLACE MACRO _sf_class_request(request, classes, weight_kind := 'samp
         titles := format(
             'struct_pack(label := {}, models := [{}])',
             _sf_title_sql(_sf_q, 'label', _sf_q['label']),
-            _sf_joined([_sf_title_sql(_sf_q, 'prediction', _sf_m) FOR _sf_m IN _sf_q['models']], ', ')
+            _sf_joined([
+                _sf_title_sql(_sf_q, 'prediction', _sf_m) FOR _sf_m IN _sf_q['models']
+            ], ', ')
         ),
         is_frequency :=
             _sf_choice(weight_kind, ['sampling', 'frequency'], 'weight_kind') = 'frequency'
@@ -175,7 +179,10 @@ CREATE OR REPLACE MACRO _sf_row_checks_sql(r) AS concat_ws(
     ' AND ',
     _sf_weight_check_sql(r, r['is_frequency']),
     CASE WHEN r['cluster'] IS NOT NULL
-        THEN format('_sf_check_cluster(cluster, {})', _sf_title_sql(r, 'cluster', r['cluster']))
+        THEN format(
+            '_sf_check_cluster(cluster{}, {})',
+            if(_sf_is_collated(), '.value', ''), _sf_title_sql(r, 'cluster', r['cluster'])
+        )
     END
 );
 
@@ -221,7 +228,8 @@ CREATE OR REPLACE MACRO _sf_paired_counts_sql(r, baseline) AS _sf_query_sql(
         'if(is_used, label, NULL) AS actual',
         'if(is_used, prediction, NULL) AS predicted',
         'if(is_used, baseline, NULL) AS baseline',
-        'cluster', 'n', 'n_unpredicted', 'count', 'squares'
+        if(_sf_is_collated() AND r['cluster'] IS NOT NULL, 'cluster.value AS cluster', 'cluster'),
+        'n', 'n_unpredicted', 'count', 'squares'
     ],
     []
 );

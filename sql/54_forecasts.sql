@@ -82,7 +82,8 @@ CREATE OR REPLACE MACRO _sf_forecasts(readings, has_predictions, rule, titles) A
 WITH _sf_judged AS (
     SELECT
         *,
-        _sf_is_used(label, given, weight) AND (list_count(chances) = len(chances)) IS true AS is_used,
+        _sf_is_used(label, given, weight) AND (list_count(chances) = len(chances)) IS true
+            AS is_used,
         list_position(chances, list_max(chances)) AS best
     FROM query_table(readings)
 )
@@ -127,7 +128,7 @@ SELECT
     _sf_real(weight) AS mass,
     chances[truth] AS chance,
     _sf_row_loss(true, chance) AS loss,
-    list_dot_product(chances, chances) AS squares,
+    list_sum([_sf_other * _sf_other FOR _sf_other IN chances]) AS squares,
     len([_sf_other FOR _sf_other IN chances IF _sf_other > chances[truth]])::DOUBLE AS above,
     len([_sf_other FOR _sf_other IN chances IF _sf_other = chances[truth]])::DOUBLE AS tied
 FROM query_table(forecasts)
@@ -148,7 +149,8 @@ JOIN (SELECT segment, sum(mass) AS total FROM _sf_as_binary GROUP BY segment) AS
 -- numbered first, since the width of what is sorted is the cost.
 CREATE OR REPLACE MACRO _sf_class_areas(rows) AS TABLE
 WITH _sf_numbered AS MATERIALIZED (
-    SELECT segment, row_number() OVER () AS number FROM (SELECT DISTINCT segment FROM query_table(rows))
+    SELECT segment, row_number() OVER () AS number
+    FROM (SELECT DISTINCT segment FROM query_table(rows))
 ),
 _sf_one_against_rest AS NOT MATERIALIZED (
     SELECT
@@ -159,7 +161,8 @@ _sf_one_against_rest AS NOT MATERIALIZED (
         if(is_positive, 0, mass) AS negative,
         negative AS negative_v
     FROM (
-        SELECT number, truth, mass, unnest(chances) AS score, generate_subscripts(chances, 1) AS class
+        SELECT
+            number, truth, mass, unnest(chances) AS score, generate_subscripts(chances, 1) AS class
         FROM query_table(rows) AS item
         JOIN _sf_numbered AS own ON own.segment IS NOT DISTINCT FROM item.segment
     )

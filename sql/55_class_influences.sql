@@ -36,7 +36,7 @@ _sf_distances AS (
     GROUP BY pair.segment, actual
 ),
 _sf_graded AS (
-    SELECT own.*, distance, squared_distance
+    SELECT own.segment, own.class, tp, fp, fn, grade, distance, squared_distance
     FROM _sf_placed AS own
     LEFT JOIN _sf_distances AS far
         ON far.segment IS NOT DISTINCT FROM own.segment AND far.class = own.class

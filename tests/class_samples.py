@@ -43,7 +43,7 @@ def classified(*, is_weighted):
 
 
 def forecast(*, is_weighted):
-    """Labels `y` from 0 to 3, and tied probabilities: as the list `p`, and as columns "0" to "3"."""
+    """Labels `y` from 0 to 3, and tied probabilities as the list `p` and the columns "0" to "3"."""
     counts = st.lists(st.integers(0, 3), min_size=4, max_size=4).filter(any)
     shares = counts.map(lambda parts: [part / sum(parts) for part in parts])
     rows = _examples(is_weighted, y=(pl.Int8, st.integers(0, 3)), p=(pl.List(pl.Float64), shares))

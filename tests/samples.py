@@ -54,13 +54,6 @@ def _sometimes_null(values):
 
 
 @st.composite
-def _table(draw, columns):
-    if draw(st.booleans()):
-        columns = columns | {"w": (pl.Float64, _WEIGHTS)}
-    return draw(_rows(columns | {"g": (pl.String, st.sampled_from("ab"))}))
-
-
-@st.composite
 def _rows(draw, columns):
     size = draw(st.integers(1, 8) | st.integers(20, 50))
     return pl.DataFrame(
@@ -86,12 +79,6 @@ def scored(dtype, scores, *, is_weighted, label=pl.Int8):
 
     collect()
     return pl.concat(examples).cast({"y": label})
-
-
-def classified():
-    """Columns `y` and `p`, where class 0 is never predicted and class 11 only predicted."""
-    labels, predictions = st.sampled_from([0, 1, 2, 10]), st.sampled_from([1, 2, 10, 11])
-    return _table({"y": (pl.Int64, labels), "p": (pl.Int32, predictions)})
 
 
 def weight_of(frame):

@@ -1,7 +1,7 @@
 """The ways a user reaches a result, behind one interface, so that a test is written once."""
 
-import warnings
 import re
+import warnings
 from collections.abc import Callable, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass

@@ -199,7 +199,7 @@ def test_weighted_kappa_counts_absent_grades(engine, coding):
     }[coding]
     if (engine.name, coding) == ("sql", "enum"):  # Arrow has no enum
         connection = sf.register(duckdb.connect())
-        connection.execute(f"CREATE TYPE grade AS ENUM (SELECT unnest(?))", [GRADES])
+        connection.execute("CREATE TYPE grade AS ENUM (SELECT unnest(?))", [GRADES])
         connection.register("named", named)
         connection.execute("CREATE TABLE t AS SELECT y::grade AS y, p FROM named")
         call = f"FROM sf_multiclass_evaluate('t', 'y', 'p', metrics := {WEIGHTED_KAPPAS})"
@@ -311,7 +311,7 @@ def test_no_setting_changes_a_result():
         "sf_classification_report('t', 'y', 'p')",
         "sf_classification_report('t', 'ys', 'ps')",
         "sf_multiclass_evaluate('t', 'y', 'p', classes := ['b', 'A', 'a', 'B'], "
-        "metrics := ['accuracy', 'kappa_linear'])",
+        "metrics := ['accuracy', 'kappa_linear'], cluster := 'p', confidence := 0.9)",
     ]
     before = [connection.sql(f"FROM {call}").fetchall() for call in calls]
     connection.execute("""SET default_collation = 'nocase'; SET default_order = 'desc';

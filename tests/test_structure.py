@@ -56,5 +56,6 @@ def test_the_public_names():
     public = {name for name in macros if not name.startswith("_sf_")}
     assert public.issuperset(monitoring := {"sf_monitor_summarize", "sf_monitor_evaluate"})
     assert public - monitoring == {
-        f"sf_{name}" for name in {*EXPRESSIONS, *TABLES, "multiclass_evaluate", "multilabel_evaluate"}
+        f"sf_{name}"
+        for name in {*EXPRESSIONS, *TABLES, "multiclass_evaluate", "multilabel_evaluate"}
     }

@@ -97,7 +97,8 @@ def _with_metrics(
         for column, formula in stage.items():
             how = sums[column].how
             function, window = ("sum", "upwards") if how == "running" else (how, "whole")
-            columns.append(Joined([call(function, [sql(formula)]), f" OVER {window} AS {column}"]))
+            reduced = call(function, [sql(formula)])
+            columns.append(reduced._replace(closing=f") OVER {window} AS {column}"))
             windows[window] = _WINDOWS[window]
         named = "WINDOW " + f",\n{INDENT * 2}".join(windows.values())
         steps.append(

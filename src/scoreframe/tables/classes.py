@@ -68,11 +68,11 @@ def classification_report(
         data, label, predictions, by, weight, engine, memory_limit, is_hard=True, allows_lists=True
     )
     columns = class_columns(job.query)
-    if any(map(types.is_list, columns.values())):
+    if has_tags := any(map(types.is_list, columns.values())):
         found, compute = read_tags(job, classes), tags.classification_report
     else:
         found, compute = Classes.of(columns, types.as_listed(classes)), report.classification_report
-    rows = job.run(Step(compute, in_sql.classification_report), False, found)
+    rows = job.run(Step(compute, in_sql.classification_report), has_tags, found)
     average = pl.col("average").cast(pl.Enum([*AVERAGES, "samples"]))
     order = [_place_of_name(pl.col("class_name"), found), average]
     return job.shaped(rows, ["class_name", "average", *RATES, "support"], order)

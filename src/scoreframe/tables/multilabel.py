@@ -37,5 +37,5 @@ def evaluate(
     job = prepare(
         data, label, predictions, by, weight, engine, memory_limit, is_hard=True, allows_lists=True
     )
-    found = job.run(Step(tags.evaluate, in_sql.multilabel_evaluate), False, read_tags(job, classes))
+    found = job.run(Step(tags.evaluate, in_sql.multilabel_evaluate), True, read_tags(job, classes))
     return job.shaped(found, ["n", "n_missing", *METRICS])

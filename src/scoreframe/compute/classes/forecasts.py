@@ -20,7 +20,7 @@ from scoreframe.compute.measure import measure
 from scoreframe.compute.moments import Classes, Mass
 from scoreframe.compute.query import Evaluation, Grouping, Query, Subject
 from scoreframe.compute.rows import Rows
-from scoreframe.compute.table import Table, aggregate, summed
+from scoreframe.compute.table import Needs, Table, aggregate, summed
 from scoreframe.expr import row_terms
 from scoreframe.expr.multiclass import forecasts, types
 from scoreframe.expr.multiclass.labels import class_checks
@@ -128,8 +128,8 @@ class Forecast:
         sums = measure(_over(self.rows.table, frame), binary, asked, [keys], [Subject(MODEL)])
         return sums.select(*keys, value=value(text, asked))
 
-    def areas(self, keys: Grouping, size: int, *, is_balanced: bool) -> pl.DataFrame:
-        """Each class's `area` against the rest, and its `support`, given the number of rows.
+    def areas(self, keys: Grouping, sizes: pl.Series, *, is_balanced: bool) -> pl.DataFrame:
+        """Each class's `area` against the rest, and its `support`, given the segments' sizes.
 
         Each class of a segment is a binary segment of its own. Balanced, all classes weigh alike.
         """
@@ -139,9 +139,10 @@ class Forecast:
             mass = self._mass(_AUC).w
             frame = frame.with_columns(weight=mass / mass.sum().over(*keys, "truth"))
         frame, found = table.hold(frame), []
-        batch = max(1, min(_MOST_CELLS // max(size, 1), _MOST_CLASSES))
+        batch = max(1, min(_MOST_CELLS // max(int(sizes.sum()), 1), _MOST_CLASSES))
+        batch = batch if lib is pl else 1  # a warehouse would scan the table for each all the same
         for start in range(0, len(self.columns), batch):
-            long = lib.concat(
+            each = [
                 frame.select(
                     *keys,
                     *weights,
@@ -150,8 +151,8 @@ class Forecast:
                     score=column.values.cast(lib.Float64),
                 )
                 for place, column in enumerate(self.columns[start : start + batch], start)
-            )
-            found.append(_binary_areas(table, long, keys))
+            ]
+            found.append(_binary_areas(table, lib.concat(each), keys, sizes))
         return pl.concat(found, how="vertical_relaxed")
 
     def _mass(self, sampling: Evaluation) -> Mass:
@@ -161,10 +162,12 @@ class Forecast:
         return Classes.of_rows((one, one), weighs, sampling).positive
 
 
-def _binary_areas(table: Table, long: pl.LazyFrame, keys: Grouping) -> pl.DataFrame:
+def _binary_areas(
+    table: Table, long: pl.LazyFrame, keys: Grouping, sizes: pl.Series
+) -> pl.DataFrame:
     lib = table.lib
     score = Column("", lib.col("score"), pl.Float64())
-    sweep = table.sweep(long, (*keys, "place"), score, purpose="metrics")
+    sweep = table.sweep(long, (*keys, "place"), score, Needs(sizes))
     [reduced], positive = _AUC.reductions.values(), lib.col("positive")
     sums = {"positives": positive, "negatives": lib.col("negative")}
     sums[reduced] = positive * lib.col(reduced)

@@ -142,8 +142,8 @@ def _of_forecast(
     segments: pl.DataFrame, forecast: Forecast, keys: Grouping, measures: Measures
 ) -> tuple[pl.DataFrame, Sums]:
     """`segments` with the metrics of probabilities, and the moments of those that are means."""
-    size = int(segments["n"].sum())
-    areas = cache(lambda is_balanced: forecast.areas(keys, size, is_balanced=is_balanced))
+    sizes = segments["n"]
+    areas = cache(lambda is_balanced: forecast.areas(keys, sizes, is_balanced=is_balanced))
     sums = {}
     for text, metric in measures.of_kind("mean", "area", "calibration").items():
         if metric.kind == "mean":

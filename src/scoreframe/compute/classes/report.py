@@ -44,7 +44,7 @@ def classification_report(table: Table, query: Query, classes: Classes) -> pl.Da
 def lines(
     segments: pl.DataFrame, tallied: pl.DataFrame, keys: Sequence[str], averages: Sequence[str]
 ) -> pl.DataFrame:
-    """A row for each class, and for each average. `segments` bring those that are not `AVERAGED`."""
+    """A row for each class, and for each average. `segments` bring any over the samples."""
     support = pl.col("tp") + pl.col("fn")
     floats = {name: pl.col(name).cast(pl.Float64) for name in TALLIES}
     by_class = tallied.select(

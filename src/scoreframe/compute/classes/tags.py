@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import polars as pl
 
-from scoreframe import errors
 from scoreframe.compute.classes import pairs, report, tallies
 from scoreframe.compute.query import Query
 from scoreframe.compute.rows import Rows
@@ -83,14 +82,14 @@ def _split(rows: Rows, model: str, classes: Classes) -> pl.LazyFrame:
         "fp": predicted.list.set_difference(actual),
         "fn": actual.list.set_difference(predicted),
     }
-    return rows.table.hold(
-        rows.frame.select(
-            *query.keys,
-            **{name: pl.when(used).then(tags) for name, tags in lists.items()},
-            weight=pl.when(used).then(pl.lit(1, pl.Int64) if rows.weight is None else rows.weight),
-            is_unpredicted=rows.used() & ~used,
-        )
-    )
+    # Polars' set operations panic on an empty chunk, which a filter may leave.
+    whole = rows.frame.collect().rechunk()
+    return whole.select(
+        *query.keys,
+        **{name: pl.when(used).then(tags) for name, tags in lists.items()},
+        weight=pl.when(used).then(pl.lit(1, pl.Int64) if rows.weight is None else rows.weight),
+        is_unpredicted=rows.used() & ~used,
+    ).lazy()
 
 
 def _segments(table: Table, split: pl.LazyFrame, query: Query) -> pl.DataFrame:
