@@ -53,6 +53,7 @@ class DelimitedSource(Source):
             with reading(f"{file.path!r} as CSV"):
                 if header := find_header(file.path, dialect, expected, file.keys):
                     self._groups[header].append(file)
+                    _require_whole(file.path, header.codec)
         if not self._groups:
             raise InputError(f"{files[0].path!r} is empty")
 
@@ -103,6 +104,17 @@ class DelimitedSource(Source):
                         yield held
                         held = empty
         yield held
+
+
+def _require_whole(path: str, codec: str | None) -> None:
+    """DuckDB 1 reads an archive that is cut short as far as it goes, without a word."""
+    import duckdb
+    import pyarrow as pa
+
+    if codec and duckdb.__version__.startswith("1."):
+        with pa.input_stream(Path(path).absolute(), compression=codec) as stream:
+            while stream.read(2**20):
+                pass
 
 
 class _Scan:
