@@ -141,14 +141,19 @@ class _Scan:
     def batches(self, names: Mapping[str, str], size: int) -> Iterator[pl.DataFrame]:
         self._require_header_in_place()
         own = dict(zip(self._header.names, self._cells, strict=True))
-        read = dict.fromkeys(own[name] for name in names.values() if name in own)
+        read = [own[name] for name in dict.fromkeys(names.values()) if name in own]
         columns = [
             (pl.col(own[name]) if name in own else self._key(name)).alias(alias)
             for alias, name in names.items()
         ]
+        may_have_quotes = self._header.may_have_quotes
+        if may_have_quotes or not own.keys() >= set(names.values()):
+            read.append("file_index")
+        if may_have_quotes:
+            read.append(f"{self._swallowed_rows()} AS swallowed")
         rejects = f", store_rejects = true, rejects_limit = {_MOST_REJECTS}"
         query = f"""
-            SELECT file_index, {self._swallowed_rows()} AS swallowed, {", ".join(read)}
+            SELECT {", ".join(read)}
             FROM {_READ.format(more=rejects)}
             -- Spreadsheets save blank rows. The first branch only saves time.
             WHERE CASE
@@ -162,8 +167,8 @@ class _Scan:
         query = re.sub(r"\$(\w+)", r"getvariable('\1')", query)
         for batch in self._connection.sql(query).to_arrow_reader(size):
             rows = pl.DataFrame(batch)
-            if rows["swallowed"].null_count() < rows.height:
-                self._report_swallowed(*rows.drop_nulls("swallowed").row(0)[:2])
+            if may_have_quotes and rows["swallowed"].null_count() < rows.height:
+                self._report_swallowed(*rows["file_index", "swallowed"].drop_nulls().row(0))
             yield rows.select(columns)
         self._require_no_rejects()
 
@@ -189,8 +194,6 @@ class _Scan:
 
     def _swallowed_rows(self) -> str:
         """SQL for a quoted cell with a whole row's separators for each line that it adds."""
-        if not self._header.may_have_quotes:
-            return "NULL::VARCHAR"
         cases = (
             f"WHEN contains({cell}, chr(10)) AND len(string_split({cell}, $sep)) - 1 "
             f"= {len(self._cells) - 1} * len(regexp_extract_all({cell}, '[\\r\\n]+')) THEN {cell}"
