@@ -12,17 +12,15 @@ from benchmarks.measure import heading, race, row
 from tests import planted
 from tests.planted import FEATURES
 
-_ROWS, _SHAPES = 20_000, 6
+_ROWS, _SHAPES, _PEER_TABLES = 20_000, 6, 12
 # What makes the table, and a threshold that suits its scores.
 NOTHING_PLANTED = {
     "20% positives": ({}, 0.5),
     "2% positives": ({"positives": 0.02}, 0.1),
     "Miscalibrated": ({"fault": "miscalibrated"}, 0.5),
 }
-QUESTIONS = [
-    *((target, None) for target in ("calibration", "log_loss", "brier", "error", "fnr", "fpr")),
-    *((target, "old") for target in ("log_loss", "brier", "error")),
-]
+_LOSSES = ("log_loss", "brier", "error", "fnr", "fpr")
+QUESTIONS = [("calibration", None), *((loss, old) for old in (None, "old") for loss in _LOSSES)]
 PLANTED = {
     "Nothing": ({}, None),
     "Three of 3%, log-odds off by 1.5": ({"fault": "shifted"}, None),
@@ -76,7 +74,8 @@ def _sliceline(frame, baseline):
 
     errors = np.maximum(loss("p") - loss(baseline), 0) if baseline else loss("p")
     codes = _binned(frame, 5).select(pl.all().rank("dense").fill_null(0)).to_numpy()
-    finder = Slicefinder(alpha=0.99, k=3, max_l=2, min_sup=200, verbose=False).fit(codes, errors)
+    # With less than all the weight on the error, it returns only broad slices.
+    finder = Slicefinder(alpha=1, k=3, max_l=2, min_sup=400, verbose=False).fit(codes, errors)
     return list(finder.transform(codes).T > 0) if len(finder.top_slices_) else []
 
 
@@ -90,13 +89,15 @@ def _tallied(truths, found):
 def recovery(tables):
     """SliceLine is slower, so it gets the first tables, in which every shape is as common."""
     heading("Planted", "Library", "Tables", "Recovered", "Touched", "Spare rows a table")
-    for title, (making, baseline) in PLANTED.items():
-        samples = (planted.table(_ROWS, n, first=n % _SHAPES, **making) for n in range(tables))
+    for case, (title, (making, baseline)) in enumerate(PLANTED.items(), len(NOTHING_PLANTED)):
+        samples = (
+            planted.table(_ROWS, (case, n), first=n % _SHAPES, **making) for n in range(tables)
+        )
         frames, truths = zip(*samples, strict=True)
         ours = [_ours(frame, baseline) for frame in frames]
         row(title, "scoreframe", *_tallied(truths, ours))
-        row("", "scoreframe", *_tallied(truths, ours[:_SHAPES]))
-        theirs = [_sliceline(frame, baseline) for frame in frames[:_SHAPES]]
+        row("", "scoreframe", *_tallied(truths, ours[:_PEER_TABLES]))
+        theirs = [_sliceline(frame, baseline) for frame in frames[:_PEER_TABLES]]
         row("", "SliceLine", *_tallied(truths, theirs))
 
 
@@ -130,7 +131,7 @@ def speed(rows):
 
 
 def run(rows):
-    tables = max(rows // 1_000_000, 1)
+    tables = max(3 * rows // 1_000_000, 1)
     false_alarms(tables)
-    recovery(3 * tables)
+    recovery(2 * tables)
     speed(rows // 10)

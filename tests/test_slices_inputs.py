@@ -117,6 +117,16 @@ def test_what_an_expression_reads_is_no_feature(frame):
     assert "worse than 'old'" in outcome.sentences()[0]
 
 
+def test_a_finding_on_another_models_scores_is_pointed_out(frame):
+    noise = pl.Series(np.random.default_rng(0).random(frame.height))
+    others = frame.with_columns(better=(pl.col("p") + pl.col("y") * noise) / 2, same="p")
+    others = others.with_columns(share=(pl.col("shop") == "3") * 0.5, empty=pl.lit(None, float))
+    misled = investigate(others, "y", "p", "better")
+    assert misled.caveats()[0].startswith("'better' looks like another model's scores")
+    innocent = investigate(others, "y", "p", ["same", "share", "empty"], max_depth=1)
+    assert (innocent.findings["slice"].to_list(), innocent.other_models) == (['"share" = 0.5'], [])
+
+
 def test_pandas_columns_need_no_text_for_a_name(frame, found):
     result = sf.find_slices(frame.to_pandas().set_axis(range(3), axis=1), 1, 2, [0])
     assert_frame_equal(result, found.with_columns(pl.col("slice").str.replace("shop", "0")))

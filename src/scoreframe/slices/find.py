@@ -78,6 +78,7 @@ def investigate(
     scored, columns, baseline = rows.read(data, label, score, features, request)
     request = replace(request, baseline=baseline)
     coded = {name: conditions.coded(name, one, request.min_size) for name, one in columns.items()}
+    models = [name for name, one in columns.items() if rows.is_like_the_score(one, scored)]
     del columns  # eight times the size of their codes
     usable = [feature for feature in coded.values() if feature is not None]
     found, smallest_visible = [], None
@@ -92,4 +93,5 @@ def investigate(
         skipped=[name for name, feature in coded.items() if feature is None],
         smallest_visible=smallest_visible,
         patchy=[feature.name for feature in usable if feature.is_patchy],
+        other_models=[name for name in models if any(name in one["features"] for one in found)],
     )

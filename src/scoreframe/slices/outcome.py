@@ -34,6 +34,7 @@ class Outcome:
     skipped: Sequence[str]
     smallest_visible: int | None  # None where even half of the rows would be too few
     patchy: Sequence[str] = ()  # searched, but most of their values are too rare
+    other_models: Sequence[str] = ()  # features of the findings that look like scores
 
     def sentences(self) -> list[str]:
         target, baseline = self.request.target, self.request.baseline
@@ -47,8 +48,14 @@ class Outcome:
         )
 
     def caveats(self) -> list[str]:
-        """What the search could have missed."""
-        notes = [self._reach()] if self.searched else []
+        """What the search could have missed, and what may mislead."""
+        notes = [
+            f"{name!r} looks like another model's scores. If it is, name the features to leave it "
+            "out, or make it the baseline to compare the two."
+            for name in self.other_models
+        ]
+        if self.searched:
+            notes.append(self._reach())
         if self.findings.height == self.request.max_slices:
             notes.append("The search stopped at the most slices asked for, so there may be more.")
         if self.skipped:

@@ -57,6 +57,14 @@ def read(data: Any, label: Column, score: Column, features: Columns, request: Re
     return rows
 
 
+def is_like_the_score(values: pl.Series, scored: pl.DataFrame) -> bool:
+    """Probabilities that follow the model's, as another model's would."""
+    if not (values.dtype.is_float() and values.is_between(0, 1).all()):
+        return False
+    both = scored.select(pl.col("score").cast(pl.Float64), other=values)
+    return bool(both.select(pl.corr("score", "other").fill_nan(0) > 0.5).item())
+
+
 def _prepared(
     data: Any, label: Column, score: Column, features: Columns, request: Request
 ) -> tuple[Job, list[str]]:

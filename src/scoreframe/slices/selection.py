@@ -98,4 +98,5 @@ class Selection:
             "adjusted_p_value": math.exp(-adjusted),
             "roc_auc": scored.select(roc_auc("y", "score")).item() if has_scores else None,
             "evidence": adjusted,  # p-values underflow, and could not be sorted
+            "features": [feature.name for feature, _ in space.conditions(chosen)],
         }
