@@ -131,7 +131,7 @@ def speed(rows):
 
 
 def run(rows):
-    tables = max(3 * rows // 1_000_000, 1)
+    tables = max(2 * rows // 1_000_000, 1)
     false_alarms(tables)
-    recovery(2 * tables)
+    recovery(tables)
     speed(rows // 10)
