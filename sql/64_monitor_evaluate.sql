@@ -66,12 +66,16 @@ CREATE OR REPLACE MACRO _sf_summary_cuts_sql(threshold, by_model) AS '[' || _sf_
 CREATE OR REPLACE MACRO _sf_summary_source_sql(r) AS format(
     'SELECT
          {0}.summary_version,
-         struct_pack({1} model := {0}.model) AS series,
-         COLUMNS(lambda name: name <> ''summary_version'' AND regexp_full_match(lower(name), {2}))
+         {0}.model::VARCHAR COLLATE C AS model,
+         struct_pack({1} model := {0}.model::VARCHAR COLLATE C) AS series,
+         COLUMNS(lambda name:
+             regexp_full_match(lower(name), {2})
+             AND lower(name) NOT IN (''summary_version'', ''model'')
+         )
      FROM query_table({3}) AS {0}',
     _sf_name_sql(r.source),
     _sf_joined(list_transform(
-        r.keys, lambda _sf_key, _sf_k: format('key_{} := {},', _sf_k, _sf_column_sql(r, _sf_key))
+        r.keys, lambda _sf_key, _sf_k: format('key_{} := {},', _sf_k, _sf_key_sql(r, _sf_key))
     ), ' '),
     _sf_text_sql(_sf_summary_columns()),
     _sf_text_sql(r.source)
@@ -107,7 +111,9 @@ CREATE OR REPLACE MACRO _sf_monitor_outputs_sql(r, span) AS [
         THEN _sf_fail('a key in ' || r.keys::VARCHAR || ' clashes with an output column; rename it')
         ELSE _sf_joined(list_transform(
             _sf_series_keys_sql(r),
-            lambda _sf_read, _sf_n: _sf_read || ' AS ' || _sf_name_sql(r.keys[_sf_n])
+            lambda _sf_held, _sf_n: concat(
+                _sf_held, if(_sf_is_collated(), '.value', ''), ' AS ', _sf_name_sql(r.keys[_sf_n])
+            )
         ) || _sf_outputs, ', ')
     END
     FOR _sf_outputs IN [list_concat(

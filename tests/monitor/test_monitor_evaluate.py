@@ -162,6 +162,27 @@ def test_the_defaults_and_thresholds_by_model(reader):
     assert_same(found.drop("roc_auc_max_error"), expected)
 
 
+def test_no_setting_of_duckdb_merges_keys_or_models():
+    rows = ROWS.select(
+        "y", "at", a="s", A="t", segment=pl.col("g").replace_strict([0, 1, 2], list("xXy"))
+    )
+    long = rows.unpivot(["a", "A"], index=["y", "at", "segment"], variable_name="model")
+    connection = sf.register(duckdb.connect())
+    connection.register("t", long.to_arrow())
+    connection.execute("SET default_collation = 'nocase'; SET default_order = 'desc'")
+    found = connection.sql("""
+        WITH summary AS (
+            FROM sf_monitor_summarize('t', 'y', 'value', 'at', by := ['model', 'segment'])
+        )
+        FROM sf_monitor_evaluate(
+            'summary', by := 'segment', "window" := '3d', threshold := MAP {'a': 0.3, 'A': 0.6}
+        )
+    """).pl()
+    summary = summary_of(long, "value", by=["model", "segment"])
+    options = {"by": "segment", "window": "3d", "threshold": {"a": 0.3, "A": 0.6}}
+    assert_same(found, sf.monitor.evaluate(summary, **options))
+
+
 def test_a_float32_passes_its_own_edge(reader):
     summary = summary_of({"y": [1], "s": pl.Series([0.7], dtype=pl.Float32), "at": START})
     assert evaluate(reader, summary, threshold=0.7, metrics="tp")["tp"].item() == 1
