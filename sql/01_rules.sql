@@ -82,14 +82,17 @@ CREATE OR REPLACE MACRO _sf_check_class(value, title) AS CASE
     ELSE true
 END;
 
--- `others` are the classes, apart from the positive one, that a group holds.
-CREATE OR REPLACE MACRO _sf_check_others(others, positive, title) AS CASE
-    WHEN encode(list_min(others)) <> encode(list_max(others)) THEN _sf_broken(concat(
-        title, ' may hold the positive class and one other value, but holds ''',
-        list_min(others), ''' and ''', list_max(others), ''' besides ''', positive,
-        '''; correct the values or positive :=, or use sf.multiclass for more than two classes'))
-    ELSE true
-END;
+-- `others` are the classes, apart from the positive one, that a group holds. As bytes, they are
+-- free of any collation.
+CREATE OR REPLACE MACRO _sf_check_others(others, positive, title) AS [
+    if(list_min(_sf_bytes) <> list_max(_sf_bytes), _sf_broken(concat(
+        title, ' may hold the positive class and one other value, but holds at least ''',
+        decode(list_min(_sf_bytes)), ''' and ''', decode(list_max(_sf_bytes)), ''' besides ''',
+        positive, '''; correct the values or positive :=, or use sf.multiclass for more than two '
+        'classes'
+    )), true)
+    FOR _sf_bytes IN [[encode(_sf_other) FOR _sf_other IN others]]
+][1];
 
 -- An aggregate: the lowest and highest of the values that meet the condition, as classes.
 CREATE OR REPLACE MACRO _sf_extremes(value, condition) AS [

@@ -7,9 +7,9 @@
 -- The order of the scores, highest first. Only DuckDB 2.0 is known to keep ties in their order
 -- without being told the places, which is slower.
 CREATE OR REPLACE MACRO _sf_stably_graded(scores) AS if(
-    version() LIKE 'v2.0.%',
-    list_grade_up(scores, 'DESC', 'NULLS LAST'),
-    list_grade_up(list_zip(scores, range(len(scores), 0, -1)), 'DESC', 'NULLS LAST')
+    version() NOT LIKE 'v2.0.%',  -- in this order, or DuckDB 1.5.6 cannot create the macro
+    list_grade_up(list_zip(scores, range(len(scores), 0, -1)), 'DESC', 'NULLS LAST'),
+    list_grade_up(scores, 'DESC', 'NULLS LAST')
 );
 
 -- The places of the copies, in order. Those before their tie are negated.

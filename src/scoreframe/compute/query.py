@@ -43,7 +43,7 @@ class Query:
         return "weight" in self.names
 
     def title(self, column: str) -> str:
-        role = self.model_role if column in self.models else column.partition("_")[0]
+        role = self.model_role if column.startswith("model_") else column.partition("_")[0]
         return f"{role} {self.names[column]!r}"
 
     def column(self, name: str) -> rules.Column:

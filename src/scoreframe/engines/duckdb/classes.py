@@ -72,7 +72,7 @@ def multiclass_evaluate(
     )
     statement = text.built("_sf_multiclass_sql(r)", asked)
     if has_totals:
-        statement = f"FROM (WITH {rows} AS ({sums._once_for_each(query, groupings)}) {statement})"
+        statement = f"FROM (WITH {rows} AS ({sums.once_for_each(query, groupings)}) {statement})"
     audit = Audit(query, [one.columns for one in classifiers.values()])
     [found] = table.run(query, [Call(statement, query.models)], audit)
     if found.is_empty() and () in groupings:  # even an empty table has a total

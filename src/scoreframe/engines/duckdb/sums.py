@@ -74,10 +74,10 @@ def _call(
     sums = text.built("_sf_measure_sql(r)", asked)
     if not has_totals:
         return Call(f"SELECT 0 AS grouping, * {sums}", scored)
-    return Call(f"FROM (WITH {table} AS ({_once_for_each(query, groupings)}) {sums})", scored)
+    return Call(f"FROM (WITH {table} AS ({once_for_each(query, groupings)}) {sums})", scored)
 
 
-def _once_for_each(query: Query, groupings: Sequence[Grouping]) -> str:
+def once_for_each(query: Query, groupings: Sequence[Grouping]) -> str:
     """The rows of every grouping as one table, so that there is one query to plan."""
     kept = ", ".join(
         f"if({literal([key in keys for keys in groupings])}[grouping + 1], {key}, NULL) AS {key}"

@@ -18,7 +18,7 @@ class LazyTable:
     lib = pl
 
     def hold(self, frame: pl.LazyFrame) -> pl.LazyFrame:
-        return frame if self.streams else frame.collect().lazy()
+        return frame if self.streams else frame.collect().rechunk().lazy()
 
     def read(self, name: str, title: str, dtype: pl.DataType) -> Column:
         return columns.read(title, pl.col(name), dtype)
