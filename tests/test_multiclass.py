@@ -317,4 +317,4 @@ def test_no_setting_changes_a_result():
     connection.execute("""SET default_collation = 'nocase'; SET default_order = 'desc';
         SET default_null_order = 'nulls_first'; SET integer_division = true""")
     assert [connection.sql(f"FROM {call}").fetchall() for call in calls] == close(before)
-    assert before[-1][0][3] == close(0.4)
+    assert before[-1][0][4] == close(0.4)

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import polars as pl
 
+from scoreframe import errors
 from scoreframe.compute.classes import pairs, report, tallies
 from scoreframe.compute.query import Query
 from scoreframe.compute.rows import Rows
 from scoreframe.compute.table import Table, aggregate, beside, ratio
-from scoreframe.expr import rules
 from scoreframe.expr.multiclass import types
 from scoreframe.expr.multiclass.types import Classes
 from scoreframe.metrics import multiclass
@@ -50,11 +50,11 @@ def _counted(table: Table, query: Query, classes: Classes) -> _Counts:
     for model in query.models:
         split = _split(rows, model, classes)
         segments.append(_segments(table, split, query).with_columns(model=pl.lit(model)))
-        for tally in TALLIES:
-            tags = split.select(*query.keys, tally, "weight").explode(tally, empty_as_null=False)
-            counted = tags.drop_nulls(tally).group_by(*query.keys, pl.col(tally).alias("class"))
-            found = table.fetch(counted.agg(pl.col("weight").sum().alias(tally)))
+        each = pl.collect_all([_entries(split, query, one) for one in TALLIES], engine="in-memory")
+        for tally, found in zip(TALLIES, each, strict=True):
             title = query.title(model if tally == "fp" else "label")
+            if found["class"].has_nulls():
+                raise errors.InputError(NULL_TAG.format(column=title))
             named = pairs.as_classes(found["class"], title, classes)
             entries.append(found.lazy().with_columns(named, model=pl.lit(model)))
     whole = pl.concat(segments)
@@ -62,50 +62,62 @@ def _counted(table: Table, query: Query, classes: Classes) -> _Counts:
 
 
 def _split(rows: Rows, model: str, classes: Classes) -> pl.LazyFrame:
-    """Each row's `weight` and its lists of distinct tags: `tp`, `fp` and `fn`, or nulls."""
-    query, used = rows.query, rows.used(model)
-    checks, sides = rows.weight_checks(), []
+    """Each row's `weight`, null if it is skipped, and its distinct tags: `tp`, `fp` and `fn`."""
+    query, used, sides = rows.query, rows.used(model), []
+    if query.is_weighted:
+        rows.fetch_checked(rows.frame, {}, [(check, used) for check in rows.weight_checks()])
     for name in ("label", model):
         dtype = types.element(query.dtypes[name])
         tags = pl.col(name).cast(pl.List(dtype))
-        has_null = tags.list.eval(pl.element().is_null()).list.any()
-        flag = rules.Column(query.title(name), has_null, pl.Boolean())
-        checks.append(rules.Check(NULL_TAG, flag, has_null))
         if types.may_be_fractional(dtype):  # before the cast, which would round
-            values = rows.frame.select(tags.filter(used)).explode(name).unique()
+            values = rows.frame.select(tags.filter(used)).explode(name, empty_as_null=False)
             pairs.as_classes(rows.table.fetch(values)[name], query.title(name), classes)
         sides.append(tags.cast(pl.List(types.plain(classes.dtype)), strict=False))
-    rows.fetch_checked(rows.frame, {}, [(check, used) for check in checks])
     actual, predicted = sides
-    lists = {
-        "tp": actual.list.set_intersection(predicted),
-        "fp": predicted.list.set_difference(actual),
-        "fn": actual.list.set_difference(predicted),
-    }
     # Polars' set operations panic on an empty chunk, which a filter may leave.
     whole = rows.frame.collect().rechunk()
     return whole.select(
         *query.keys,
-        **{name: pl.when(used).then(tags) for name, tags in lists.items()},
+        tp=actual.list.set_intersection(predicted),
+        fp=predicted.list.set_difference(actual),
+        fn=actual.list.set_difference(predicted),
         weight=pl.when(used).then(pl.lit(1, pl.Int64) if rows.weight is None else rows.weight),
         is_unpredicted=rows.used() & ~used,
     ).lazy()
 
 
+def _entries(split: pl.LazyFrame, query: Query, tally: str) -> pl.LazyFrame:
+    """What each segment's rows add to one tally of each `class`."""
+    keys, tag = query.keys, pl.col("class")
+    used = split.drop_nulls("weight").rename({tally: "class"}).explode("class", empty_as_null=False)
+    if query.is_weighted or not keys:
+        return used.group_by(*keys, tag).agg(pl.col("weight").sum().alias(tally))
+    # To sort each segment's tags is several times faster than to hash them with their keys.
+    runs = used.group_by(keys).agg(tag).with_columns(tag.list.sort().list.eval(pl.element().rle()))
+    length, value = tag.struct.field("len").cast(pl.Int64), tag.struct.field("value")
+    return runs.explode("class", empty_as_null=False).select(
+        *keys, value.alias("class"), length.alias(tally)
+    )
+
+
 def _segments(table: Table, split: pl.LazyFrame, query: Query) -> pl.DataFrame:
     """Few rows differ in their numbers of tags, so the formulas run on each such shape once."""
-    sizes = (pl.col(name).list.len().cast(pl.Float64) for name in TALLIES)
-    shapes = split.group_by(*query.keys, *sizes).agg(
+    sizes = (pl.col(name).list.len() for name in TALLIES)
+    shapes = split.group_by(*query.keys, *sizes, is_used=pl.col("weight").is_not_null()).agg(
         pl.col("weight", "is_unpredicted").sum(), n=pl.len().cast(pl.Int64)
     )
-    is_used, weight = pl.col("tp").is_not_null(), pl.col("weight")
+    is_used, weight = pl.col("is_used"), pl.col("weight")
     sums = {
         "n": (pl.col("n") * is_used).sum(),
         "n_missing": (pl.col("n") * ~is_used).sum(),
         "n_unpredicted": pl.col("is_unpredicted").sum(),
     }
     means = {
-        name: ratio(pl, (weight * term.expression()).sum(), weight.sum())
+        name: ratio(pl, (weight * term.expression(_as_float)).sum(), weight.sum())
         for name, term in ROW_TERMS.items()
     }
     return aggregate(table.fetch(shapes).lazy(), query.keys, sums | means).collect()
+
+
+def _as_float(name: str) -> pl.Expr:
+    return pl.col(name).cast(pl.Float64)
