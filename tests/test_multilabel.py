@@ -10,6 +10,8 @@ import pytest
 from oracle import close
 from sklearn import metrics as sk
 
+import scoreframe as sf
+
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 each_weight = pytest.mark.parametrize("weight", [None, "w"])
 
@@ -151,3 +153,21 @@ def test_bad_input(engine, columns, options, message):
 def test_the_functions_of_one_class_point_here(engine, function):
     with engine.raises("holds lists.*multilabel"):
         getattr(engine, function)({"y": [[0], [1]], "p": [[0], [1]]}, "y", "p")
+
+
+@pytest.mark.clickhouse
+def test_a_warehouse_refuses_lists_by_name(clickhouse):
+    table = clickhouse(pl.DataFrame({"y": [0, 1]}))
+    table = table.mutate(tags=pytest.importorskip("ibis").array([table["y"]]))
+    with pytest.raises(sf.InputError, match="label 'tags' holds lists"):
+        sf.classification_report(table, "tags", "tags")
+    with pytest.raises(sf.InputError, match="probability 'tags' holds lists"):
+        sf.multiclass.evaluate(table, "y", probabilities="tags")
+
+
+@pytest.mark.python_only
+@pytest.mark.parametrize("function", ["classification_report", "multilabel_evaluate"])
+def test_lists_of_indicators_get_a_warning(engine, function):
+    rows = {"y": [[1, 0, 0], [0, 1, 1]], "p": [[1, 0, 1], [0, 1, 0]]}
+    with pytest.warns(UserWarning, match="label 'y' holds lists of only 0 and 1"):
+        getattr(engine, function)(rows, "y", "p")

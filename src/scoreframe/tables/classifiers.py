@@ -21,13 +21,14 @@ def by_model(probabilities: Any) -> Forecasts:
     is_nested = isinstance(probabilities, Mapping) and any(
         isinstance(value, Mapping | list | tuple) for value in probabilities.values()
     )
-    named = {str(name): own for name, own in probabilities.items()} if is_nested else None
+    named = [(str(name), own) for name, own in probabilities.items()] if is_nested else []
+    lone: list[tuple[str | None, Any]] = [(None, probabilities)]
     return {
         name: {
             key: arguments.one_name("a class's probability", column)
             for key, column in forecasts.by_class([own] if isinstance(own, str) else own).items()
         }
-        for name, own in (named or {None: probabilities}).items()
+        for name, own in named or lone
     }
 
 

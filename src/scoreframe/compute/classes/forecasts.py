@@ -64,8 +64,10 @@ class Forecast:
         )
         predicted = lib.when(used).then(lib.col(classifier.prediction or "best"))
         names = {n: own for n, own in query.names.items() if not n.startswith(("model", "prob"))}
-        kept = [*names, "is_used", "truth", "best", "top", *(one.values for one in columns)]
-        staged = _over(rows.table, frame.select(*kept, **{MODEL: predicted}))
+        kept = [*names, "is_used", "truth", "best", "top"]
+        staged = _over(
+            rows.table, frame.select(*kept, *(c.values for c in columns), **{MODEL: predicted})
+        )
         names[MODEL] = query.names[classifier.columns[-1]]
         own = Rows(staged, replace(query, names=names), is_read_again=True)
 
@@ -146,7 +148,7 @@ class Forecast:
                 frame.select(
                     *keys,
                     *weights,
-                    place=lib.lit(place, lib.Int32),
+                    class_place=lib.lit(place, lib.Int32),
                     is_positive=table.flag(lib.col("truth") == place),
                     score=column.values.cast(lib.Float64),
                 )
@@ -167,7 +169,8 @@ def _binary_areas(
 ) -> pl.DataFrame:
     lib = table.lib
     score = Column("", lib.col("score"), pl.Float64())
-    sweep = table.sweep(long, (*keys, "place"), score, Needs(sizes))
+    reshaped = _over(table, long.with_columns(label=lib.col("is_positive")))
+    sweep = reshaped.sweep(long, (*keys, "class_place"), score, Needs(sizes))
     [reduced], positive = _AUC.reductions.values(), lib.col("positive")
     sums = {"positives": positive, "negatives": lib.col("negative")}
     sums[reduced] = positive * lib.col(reduced)

@@ -43,6 +43,22 @@ def evaluate(table: Table, query: Query, classes: Classes) -> pl.DataFrame:
     )
 
 
+def may_be_indicators(query: Query) -> bool:
+    dtype = query.dtypes["label"]
+    return types.is_list(dtype) and (
+        types.element(dtype).is_numeric() or types.element(dtype) == pl.Boolean
+    )
+
+
+def warn_if_indicators(query: Query, longest: int | None) -> None:
+    """Given the longest list of a label whose only tags are 0 and 1."""
+    if longest and longest > 2:
+        errors.warn(
+            f"{query.title('label')} holds lists of only 0 and 1, which are read as those two "
+            "tags; if they are indicators, list the positions of the ones instead"
+        )
+
+
 def _counted(table: Table, query: Query, classes: Classes) -> _Counts:
     rows, keys = Rows(table, query, is_read_again=True), (*query.keys, "model")
     rows.warn_if_uneven([[model] for model in query.models])
@@ -58,7 +74,12 @@ def _counted(table: Table, query: Query, classes: Classes) -> _Counts:
             named = pairs.as_classes(found["class"], title, classes)
             entries.append(found.lazy().with_columns(named, model=pl.lit(model)))
     whole = pl.concat(segments)
-    return _Counts(whole, tallies.of_entries(entries, whole, keys, classes).collect())
+    tallied = tallies.of_entries(entries, whole, keys, classes).collect()
+    labels = tallied.filter(pl.col("tp") + pl.col("fn") > 0)["class"]
+    if may_be_indicators(query) and labels.cast(pl.Float64).is_between(0, 1).all():
+        longest = rows.frame.select(pl.col("label").cast(pl.List(pl.Float64)).list.len().max())
+        warn_if_indicators(query, table.fetch(longest).item())
+    return _Counts(whole, tallied)
 
 
 def _split(rows: Rows, model: str, classes: Classes) -> pl.LazyFrame:

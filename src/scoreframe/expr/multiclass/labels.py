@@ -1,6 +1,6 @@
 """Multiclass metrics of hard labels, as expressions. The classes are found in each group."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -46,6 +46,10 @@ def distances(actual: pl.Expr, predicted: pl.Expr) -> dict[str, pl.Expr]:
     )
 
 
+def packed(fields: Mapping[str, pl.Expr]) -> pl.Expr:
+    return pl.struct(value.alias(name) for name, value in fields.items())
+
+
 @cache
 def _of_tallies(name: str) -> pl.Expr:
     return over_classes(SUMS[name], _of_tallies) if name in SUMS else _field(name)
@@ -61,9 +65,9 @@ def _tallies(actual: pl.Expr, predicted: pl.Expr, rows: Rows, *, is_graded: bool
         own |= {name: weight * far for name, far in distances(actual, predicted).items()}
     names = dict.fromkeys([*TALLIES, *own], pl.lit(0.0))
     entries = (
-        pl.struct(grade=actual, **(names | own))
+        packed({"grade": actual} | names | own)
         .filter(rows.used)
-        .append(pl.struct(grade=predicted, **(names | {"fp": weight})).filter(rows.used & ~right))
+        .append(packed({"grade": predicted} | names | {"fp": weight}).filter(rows.used & ~right))
     )
     ends_class = _field("grade").ne_missing(_field("grade").shift(-1))
 

@@ -15,7 +15,7 @@ from scoreframe.expr import ranking, reduction, row_terms
 from scoreframe.expr.columns import IntoColumn
 from scoreframe.expr.multiclass import forecasts, types
 from scoreframe.expr.multiclass.forecasts import Probabilities
-from scoreframe.expr.multiclass.labels import class_checks
+from scoreframe.expr.multiclass.labels import class_checks, packed
 from scoreframe.expr.probability import calibration_gap
 from scoreframe.expr.reduction import Rows
 from scoreframe.expr.rules import Check, Column
@@ -63,7 +63,7 @@ def _area(metric: ClassMetric, forecast: _Forecast) -> pl.Expr:
         mass = rows.used.cast(pl.Float64) if weight is None else pl.when(rows.used).then(weight)
         weight = mass / mass.sum().over(truth)
     weights = {} if weight is None else {"weight": weight}
-    used = pl.struct(chances=chances, truth=truth, **weights).filter(rows.used).implode()
+    used = packed({"chances": chances, "truth": truth} | weights).filter(rows.used).implode()
 
     def of_class(is_class: pl.Expr, chance: pl.Expr) -> pl.Expr:
         own = Rows(chance.is_not_null(), _field("weight") if weights else None)
@@ -101,6 +101,7 @@ def _read(
         checks.append(
             forecasts.length_check(column, length, width or length.filter(rows.used).min())
         )
+    truth: pl.Expr
     if classes is None:
         place = label.values.cast(pl.Int64, strict=False)
         truth = pl.when(place.is_between(0, chances.list.len(), closed="left")).then(place)
