@@ -27,7 +27,7 @@ def open_source(data: Any, expected: Collection[str]) -> Source:
         from scoreframe.sources.warehouse import WarehouseSource
 
         return WarehouseSource(data, is_spark=("pyspark", "DataFrame") in kinds)
-    if ("duckdb", "DuckDBPyRelation") in kinds:
+    if kinds & {("duckdb", "DuckDBPyRelation"), ("_duckdb", "DuckDBPyRelation")}:  # 2.0, 1.5
         from scoreframe.sources.relation import RelationSource
 
         return RelationSource(data)
