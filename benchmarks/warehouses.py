@@ -1,92 +1,138 @@
-"""Spark beside MLlib's evaluator, and PostgreSQL beside downloading the table."""
+"""PostgreSQL and Spark beside the first release, and each warehouse beside its own way to an AUC.
 
-import os
+Imports of scoreframe are local, since the release takes its place in some processes.
+"""
+
 import subprocess
+import sys
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from unittest.mock import patch
 
 import polars as pl
 
-import scoreframe as sf
-from benchmarks import contenders, workloads
+from benchmarks import contenders, released, workloads
 from benchmarks.contenders import AUC
-from benchmarks.measure import heading, require_agreement, row, timed
-from scoreframe.engines.warehouse import native
-from tests import servers
-from tests.warehouses import Postgres
+from benchmarks.measure import alone, heading, require_agreement, row, timed
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+servers, warehouses = map(import_module, ("servers", "warehouses"))
 
 
-def evaluate(table, by=()):
-    return sf.evaluate(table, "y", "s0", by=by, metrics=AUC).select(AUC).to_numpy()
+def evaluate(table, by, metrics=AUC):
+    import scoreframe as sf
+
+    return sf.evaluate(table, "y", "s0", by=by, metrics=metrics).select(metrics).to_numpy()
 
 
-def _spark(rows):
-    import pyspark
-    from pyspark.ml.evaluation import BinaryClassificationEvaluator
+def compare(table, by):
+    import scoreframe as sf
 
-    os.environ.setdefault("SPARK_HOME", pyspark.__path__[0])  # the workers start from there
-    os.environ.setdefault("SPARK_SCALA_VERSION", "2.13")
-    settings = {"spark.executor.memory": "4g", "spark.sql.shuffle.partitions": "8"}
-    frame = workloads.binary(rows)
-    with (
-        TemporaryDirectory() as folder,
-        servers.spark("local-cluster[2,1,4096]", settings) as session,
-    ):
-        for position, part in enumerate(frame.iter_slices(rows // 8)):
-            part.write_parquet(Path(folder, f"{position}.parquet"))
-        table = session.read.parquet(folder)
-        evaluate(table.limit(100_000), "g")  # starts the workers
-        mllib = BinaryClassificationEvaluator(labelCol="y", rawPredictionCol="s0", numBins=0)
-        found = {
-            "MLlib, `numBins=0`": timed(lambda: [[mllib.evaluate(table)]]),
-            "scoreframe": timed(evaluate, table),
-        }
-        require_agreement(found)
-        segmented = {"scoreframe, 1,000 segments": timed(evaluate, table, "g")}
-        require_agreement(segmented | {"local": timed(contenders.evaluate, frame, AUC)})
-    heading(f"ROC AUC of {rows:,} rows on Spark", "Time")
-    for name, measured in (found | segmented).items():
-        row(name, f"{measured.seconds:.1f} s")
+    found = sf.compare(table, "y", "s0", "s1", by=by)
+    return found.select("baseline_value", "candidate_value").to_numpy()
 
 
-def _downloaded(server, name, by):
+SEGMENTED = {
+    "ROC AUC, 1,000 segments": partial(evaluate, by="g"),
+    "`compare`, 1,000 segments": partial(compare, by="g"),
+}
+WHOLE = {
+    "ROC AUC, no segments": partial(evaluate, by=()),
+    "`compare`, no segments": partial(compare, by=()),
+}
+EIGHT = {"Eight metrics, 1,000 segments": partial(evaluate, by="g", metrics=workloads.EIGHT)}
+
+
+def _beside_the_release(title, measure, place):
+    """Prints and gives `measure(place)`, a measurement for each case."""
+    ours, theirs = alone(measure, place), alone(released.call, measure, place)
+    heading(title, "scoreframe", "First release", "Gain")
+    for case, own in ours.items():
+        require_agreement({"scoreframe": own, "first release": (old := theirs[case])})
+        gain = f"{old.seconds / own.seconds:.1f}x"
+        row(case, f"{own.seconds:.1f} s", f"{old.seconds:.1f} s", gain)
+    return ours
+
+
+def _other_way(name, theirs, ours):
+    require_agreement({"scoreframe": ours, name: theirs})
+    print(f"\n{name}: {theirs.seconds:.1f} s")
+
+
+def _on_postgres(url):
+    import ibis
+
+    table = ibis.connect(url).table("predictions")
+    return {case: timed(work, table) for case, work in (SEGMENTED | EIGHT).items()}
+
+
+def _downloaded(url):
     """By COPY, which is PostgreSQL's fastest way out."""
-    columns = ", ".join(["y", "s0", *by])
-    query = f"COPY (SELECT {columns} FROM {name}) TO STDOUT (FORMAT csv, HEADER)"
-    text = subprocess.check_output(
-        [servers.POSTGRES_PROGRAMS / "psql", server.url, "--command", query]
-    )
+    query = "COPY (SELECT y, s0, g FROM predictions) TO STDOUT (FORMAT csv, HEADER)"
+    text = subprocess.check_output([servers.POSTGRES_PROGRAMS / "psql", url, "--command", query])
     return contenders.scikit_learn(pl.read_csv(text), AUC)
 
 
-def _rows_moved(table, by):
-    sizes, fetch = [], native.Ibis.to_arrow
-
-    def counted(self, frame):
-        sizes.append((rows := fetch(self, frame)).num_rows)
-        return rows
-
-    with patch.object(native.Ibis, "to_arrow", counted):
-        evaluate(table, by)
-    return sum(sizes)
-
-
-def _postgres(rows):
-    heading(f"ROC AUC of {rows:,} rows in PostgreSQL", "scoreframe", "Download and scikit-learn")
+def postgres(rows):
     with servers.postgres("-c shared_buffers=2GB -c work_mem=512MB") as port:
-        server = Postgres(port)
-        table = server(workloads.binary(rows), "predictions")
-        for by in ([], ["g"]):
-            ours, theirs = timed(evaluate, table, by), timed(_downloaded, server, "predictions", by)
-            require_agreement({"ours": ours, "theirs": theirs})
-            row(
-                "1,000 segments" if by else "no segments",
-                f"{ours.seconds:.1f} s, {_rows_moved(table, by):,} rows moved",
-                f"{theirs.seconds:.1f} s, {rows:,} rows moved",
-            )
+        server = warehouses.Postgres(port)
+        server(workloads.binary(rows, models=2), "predictions")
+        server.backend.con.execute("VACUUM predictions")
+        ours = _beside_the_release(f"PostgreSQL, {rows:,} rows", _on_postgres, server.url)
+        theirs = timed(_downloaded, server.url)
+        _other_way("Download and scikit-learn", theirs, ours["ROC AUC, 1,000 segments"])
+
+
+def _spark_session():
+    settings = {"spark.driver.memory": "6g", "spark.sql.shuffle.partitions": "8"}
+    return servers.spark("local[2]", settings)
+
+
+def _on_spark(folder):
+    with _spark_session() as session:
+        table = session.read.parquet(folder)
+        compare(table.limit(100_000), "g")  # warms the JVM
+        return {case: timed(work, table) for case, work in (SEGMENTED | WHOLE).items()}
+
+
+def _mllib(folder):
+    from pyspark.ml.evaluation import BinaryClassificationEvaluator
+
+    with _spark_session() as session:
+        table = session.read.parquet(folder)
+        evaluator = BinaryClassificationEvaluator(labelCol="y", rawPredictionCol="s0", numBins=0)
+        evaluator.evaluate(table.limit(100_000))
+        return timed(lambda: [[evaluator.evaluate(table)]])
+
+
+def spark(rows):
+    with TemporaryDirectory() as folder:
+        for position, part in enumerate(workloads.binary(rows, models=2).iter_slices(rows // 8)):
+            part.write_parquet(Path(folder, f"{position}.parquet"))
+        ours = _beside_the_release(f"Spark, {rows:,} rows", _on_spark, folder)
+        _other_way("MLlib, `numBins=0`", alone(_mllib, folder), ours["ROC AUC, no segments"])
+
+
+def clickhouse(rows):
+    heading(f"ClickHouse, ROC AUC of {rows:,} rows", "scoreframe", "`arrayROCAUC`")
+    with warehouses.embedded_clickhouse() as database:
+        table = database(workloads.binary(rows), "predictions")
+
+        def own_function(grouping):
+            query = f"SELECT arrayROCAUC(groupArray(s0), groupArray(y)) FROM predictions {grouping}"
+            return database.backend.con.query(query).result_rows
+
+        for case, by, grouping in (
+            ("1,000 segments", "g", "GROUP BY g ORDER BY g"),
+            ("no segments", (), ""),
+        ):
+            found = {"ours": timed(evaluate, table, by), "theirs": timed(own_function, grouping)}
+            require_agreement(found)
+            row(case, *(f"{one.seconds:.1f} s" for one in found.values()))
 
 
 def run(rows):
-    _postgres(rows // 2)
-    _spark(rows * 2)
+    postgres(rows // 5)
+    spark(rows // 5)
+    clickhouse(rows // 2)
