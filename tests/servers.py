@@ -94,7 +94,7 @@ def trino():
                 "node.environment=test",
                 "node.bind-ip=127.0.0.1",
                 "node.internal-address=127.0.0.1",
-                f"plugin.dir={folder}/plugin",
+                f"plugin.dir={folder}/chosen",
             ],
             "config.properties": [
                 f"http-server.http.port={port}",
@@ -111,8 +111,8 @@ def trino():
         Path(folder, "etc", "catalog").mkdir(parents=True)
         for name, lines in files.items():
             Path(folder, "etc", name).write_text("\n".join(lines))
-        Path(folder, "plugin").mkdir()  # loading the others takes a minute
-        Path(folder, "plugin", "memory").symlink_to(home / "plugin" / "memory")
+        Path(folder, "chosen").mkdir()  # loading the others takes a minute
+        Path(folder, "chosen", "memory").symlink_to(home / "plugin" / "memory")
         launcher = [sys.executable, home / "bin" / "launcher.py", "run"]
         command = [*launcher, f"--etc-dir={folder}/etc", f"--data-dir={folder}"]
         with _running(command, folder, "SERVER STARTED"):

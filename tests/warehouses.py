@@ -66,6 +66,8 @@ def _arrow(frame):
 class Database:
     """Stores columns under plain names, since drivers stumble on odd ones when they insert."""
 
+    place = None  # where its tables are, if Ibis must be told
+
     def __init__(self, backend, url=None):
         self.backend, self.url = backend, url
         self._names = (f"uploaded_{number}" for number in itertools.count())
@@ -79,7 +81,7 @@ class Database:
         }
         rows, name = _in_warehouse_types(frame).rename(plain), name or next(self._names)
         self.store(name, rows, ibis.Schema.from_pyarrow(_arrow(rows).schema))
-        table = self.backend.table(name)
+        table = self.backend.table(name, database=self.place)
         return table if rows.columns == frame.columns else table.rename(plain)
 
     def insert(self, name, rows, marker):
@@ -130,8 +132,10 @@ class MySQL(Database):
 
 
 class Trino(Database):
+    place = ("memory", "default")
+
     def store(self, name, rows, schema):
-        self.backend.create_table(name, schema=schema)
+        self.backend.create_table(name, schema=schema, database=self.place)
         types = map(self.backend.compiler.type_mapper.to_string, schema.types)
         cells = ", ".join(f"CAST(row[{n}] AS {kind})" for n, kind in enumerate(types, start=1))
         # One JSON text, since Trino takes seconds to plan a long VALUES list.

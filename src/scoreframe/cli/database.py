@@ -92,8 +92,8 @@ def _warehouse(url: str, table: str | None, query: str | None) -> Iterator[Any]:
 
 def _named_table(backend: Any, table: str) -> Any:
     *place, name = table.split(".")
-    if backend.name == "trino" and len(place) < 2:  # Ibis ignores the URL's catalog and schema
-        place = [backend.current_catalog, *(place or [backend.current_database])]
+    if backend.name == "trino" and len(place) < 2:  # Ibis fails to ask for the current ones
+        place = [backend.con.catalog, *(place or [backend.con.schema])]
         if not all(place):
             raise InputError("Trino needs --table catalog.schema.table, or those in the URL's path")
     if not place:
