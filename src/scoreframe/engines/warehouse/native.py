@@ -14,6 +14,11 @@ _POSTGRES_SETTINGS = """
     SET LOCAL jit = off;                   -- compiling so many sums takes longer than it saves
     SET LOCAL extra_float_digits = 3;      -- floats come back whole
 """
+# For rows that the query has put in the order of their keys.
+_POSTGRES_RANKING_SETTINGS = """
+    SET LOCAL enable_hashagg = off;  -- it would hash the scores, and then have to sort them too
+    SET LOCAL enable_sort = off;     -- which leaves the incremental sort, of one segment at a time
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,8 +124,7 @@ def _from_postgres(query: Any, source: Any) -> Any:
     with backend.con.transaction(force_rollback=True):  # which undoes the settings
         backend.con.execute(_POSTGRES_SETTINGS)
         if query.op().find(Sort, filter=lambda node: node != source.op()):
-            # It underestimates distinct scores, so would hash what it has to sort in any case.
-            backend.con.execute("SET LOCAL enable_hashagg = off")
+            backend.con.execute(_POSTGRES_RANKING_SETTINGS)
         rows = backend.con.execute(backend.compile(query, limit=None)).fetchall()
     return pa.Table.from_struct_array(pa.array(rows, schema.as_struct().to_pyarrow()))
 

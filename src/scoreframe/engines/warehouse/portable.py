@@ -7,6 +7,7 @@ both to the database. Mending that here, just before a query runs, spares `compu
 import itertools
 import math
 import sys
+from functools import reduce
 from typing import Any
 
 import ibis
@@ -60,7 +61,7 @@ def _rewrite(node: Any, dialect: str) -> Any:
             return node.copy(nulls_first=not node.ascending)
         case ops.Sum(arg=ops.Multiply(), where=None) if dialect == "postgres":
             # It computes a term again for each class's sum, which need not visit the other's rows.
-            return node.copy(where=_leading_flag(node.arg))
+            return _filtered_by_flag(node)
         case ops.WindowFunction(func=ops.Lead()) if dialect == "postgres":
             return node.copy(
                 end=ops.WindowBoundary(0, preceding=False)
@@ -70,11 +71,14 @@ def _rewrite(node: Any, dialect: str) -> Any:
     return node
 
 
-def _leading_flag(product: Any) -> Any:
-    """The condition without which the product is 0, if it starts with one."""
-    while isinstance(product, ops.Multiply):
-        product = product.left
-    return product.arg if isinstance(product, ops.Cast) and product.arg.dtype.is_boolean() else None
+def _filtered_by_flag(total: Any) -> Any:
+    """A sum of products that start with a flag, as a sum over the flagged rows."""
+    first, factors = total.arg, []
+    while isinstance(first, ops.Multiply):
+        first, factors = first.left, [first.right, *factors]
+    if not (isinstance(first, ops.Cast) and first.arg.dtype.is_boolean()):
+        return total
+    return ops.Sum(reduce(ops.Multiply, factors), where=first.arg)
 
 
 def _has_window(node: Any) -> bool:
