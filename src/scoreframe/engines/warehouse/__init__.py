@@ -66,12 +66,12 @@ class WarehouseTable:
     def sweep(self, rows: Any, keys: Sequence[str], score: Column, needs: Needs) -> WindowSweep:
         return WindowSweep.of(self, rows, tuple(keys), score, needs)
 
-    def edges(self, score: Column, sizes: pl.Series) -> list[float]:
+    def edges(self, rows: Any, score: Column, sizes: pl.Series) -> list[float]:
         """Where to cut segments of these sizes. Finding out takes a scan, so it is done once."""
         if not ranges.are_needed(self.native, sizes):
             return []
         if score.title not in self._edges:
-            found = ranges.edges(self.native, self.frame, score.values, int(sizes.sum()))
+            found = ranges.edges(self.native, rows, score.values, int(sizes.sum()))
             self._edges[score.title] = found
         return self._edges[score.title]
 

@@ -26,7 +26,7 @@ def are_needed(native: Native, sizes: pl.Series) -> bool:
 def edges(native: Native, frame: Any, score: Any, rows: int) -> list[float]:
     """Where to cut, from the highest score down. It balances the work, and changes no result."""
     count = min(math.ceil(rows / ROWS_PER_RANGE), MOST_RANGES)
-    scores = frame.filter(~nw.col("label").is_null()).select(score=score.cast(nw.Float64))
+    scores = frame.select(score=score.cast(nw.Float64))
     finite = scores.filter(nw.col("score").is_finite())
     found = native.quantiles(finite, "score", [round(n / count, 3) for n in range(1, count)])
     return sorted(set(found) - {None}, reverse=True)
@@ -67,7 +67,7 @@ def with_highest(runs: Any, keys: Sequence[str], name: str) -> Any:
 
 
 def _with_meeting(runs: Any, keys: Sequence[str]) -> Any:
-    is_head = nw.col("range").cum_count().over(*keys, "range", order_by="place") == 1
+    is_head = nw.col("range").cum_count().over(*keys, "range", order_by="ordinal") == 1
     return runs.with_columns(meeting=nw.when(is_head).then(_HEADS).otherwise(nw.col("range")))
 
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class WindowSweep:
-    """Windows are ordered by `place`, which is the score, or a float score's negation.
+    """Windows are ordered by `ordinal`, which is the score, or a float score's negation.
 
     A database can then group and sum from the highest score down with one ascending sort. The
     other types have values that cannot be negated.
@@ -36,16 +36,16 @@ class WindowSweep:
         cls, table: "WarehouseTable", rows: Any, keys: tuple[str, ...], score: Column, needs: Needs
     ) -> "WindowSweep":
         values: Any = score.values
-        is_negated = score.dtype.is_float()
-        rows = rows.with_columns(place=_negation(values) if is_negated else values)
+        is_negated, edges = score.dtype.is_float(), table.edges(rows, score, needs.sizes)
+        rows = rows.with_columns(ordinal=_negation(values) if is_negated else values)
         weight = ["weight"] if "weight" in rows.columns else []
         if not needs.rows:
-            rows = rows.select(*keys, "place", "is_positive", *weight)
+            rows = rows.select(*keys, "ordinal", "is_positive", *weight)
         if keys and table.native.dialect == "postgres":
             rows = rows.sort(*keys)  # it then sorts each segment alone, in half the time
         runs = _single_rows(rows) if needs.rows else _runs(rows, keys)
-        own, window = _negation(nw.col("place")) if is_negated else nw.col("place"), keys
-        if edges := table.edges(score, needs.sizes):
+        own, window = _negation(nw.col("ordinal")) if is_negated else nw.col("ordinal"), keys
+        if edges:
             runs = runs.with_columns(range=ranges.position(own.cast(nw.Float64), edges))
             window = (*keys, "range")
         if needs.every_score:
@@ -57,13 +57,13 @@ class WindowSweep:
 
     def accumulate(self, runs: Any, terms: Mapping[str, Any]) -> Any:
         running = {
-            name: term.cum_sum(reverse=not self.is_negated).over(*self.window, order_by="place")
+            name: term.cum_sum(reverse=not self.is_negated).over(*self.window, order_by="ordinal")
             for name, term in terms.items()
         }
         runs = runs.with_columns(**running)
         sums = {f"{name}_above": nw.col(name) - term for name, term in terms.items()}
         if self.is_by_row:
-            tie = (*self.window, "place")
+            tie = (*self.window, "ordinal")
             sums = {name: above.min().over(*tie) for name, above in sums.items()}
             sums |= {name: nw.col(name).max().over(*tie) for name in terms}
         # A total that ends on the last running sum leaves exactly 0 below the last run.
@@ -122,7 +122,7 @@ def _single_rows(rows: Any) -> Any:
 
 
 def _runs(rows: Any, keys: Sequence[str]) -> Any:
-    tied, n = rows.group_by(*keys, "place"), nw.len().cast(nw.Float64)
+    tied, n = rows.group_by(*keys, "ordinal"), nw.len().cast(nw.Float64)
     if "weight" in rows.columns:
         return tied.agg(n=n, lightest=nw.col("weight").min(), **summed(_weights()))
     return tied.agg(n=n, positive=nw.col("is_positive").sum().cast(nw.Float64))
@@ -146,7 +146,7 @@ def _with_negatives_merged(runs: Any, window: Sequence[str]) -> Any:
     """
 
     def over(values: Any) -> Any:
-        return values.over(*window, order_by="place")
+        return values.over(*window, order_by="ordinal")
 
     so_far, is_negative = nw.col("so_far"), (nw.col("positive") == 0).cast(nw.Int32)
     kept = runs.with_columns(
@@ -154,7 +154,7 @@ def _with_negatives_merged(runs: Any, window: Sequence[str]) -> Any:
         merges=is_negative * over(is_negative.shift(-1)).fill_null(0),
     ).filter(nw.col("merges") == 0)
     n = so_far - over(so_far.shift(1)).fill_null(0.0)
-    return kept.select(*window, "place", "positive", n=n)
+    return kept.select(*window, "ordinal", "positive", n=n)
 
 
 def _over(aggregated: Any, window: Sequence[str]) -> Any:
