@@ -33,15 +33,16 @@ def compare(table, by):
     return found.select("baseline_value", "candidate_value").to_numpy()
 
 
-SEGMENTED = {
+POSTGRES_CASES = {
     "ROC AUC, 1,000 segments": partial(evaluate, by="g"),
+    "Eight metrics, 1,000 segments": partial(evaluate, by="g", metrics=workloads.EIGHT),
     "`compare`, 1,000 segments": partial(compare, by="g"),
 }
-WHOLE = {
+SPARK_CASES = {
+    "ROC AUC, 1,000 segments": partial(evaluate, by="g"),
     "ROC AUC, no segments": partial(evaluate, by=()),
     "`compare`, no segments": partial(compare, by=()),
 }
-EIGHT = {"Eight metrics, 1,000 segments": partial(evaluate, by="g", metrics=workloads.EIGHT)}
 
 
 def _beside_the_release(title, measure, place):
@@ -64,7 +65,7 @@ def _on_postgres(url):
     import ibis
 
     table = ibis.connect(url).table("predictions")
-    return {case: timed(work, table) for case, work in (SEGMENTED | EIGHT).items()}
+    return {case: timed(work, table) for case, work in POSTGRES_CASES.items()}
 
 
 def _downloaded(url):
@@ -93,7 +94,7 @@ def _on_spark(folder):
     with _spark_session() as session:
         table = session.read.parquet(folder)
         compare(table.limit(100_000), "g")  # warms the JVM
-        return {case: timed(work, table) for case, work in (SEGMENTED | WHOLE).items()}
+        return {case: timed(work, table) for case, work in SPARK_CASES.items()}
 
 
 def _mllib(folder):

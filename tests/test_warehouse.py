@@ -238,7 +238,7 @@ def test_postgres_keeps_its_settings_and_an_open_transaction(postgres):
 @pytest.mark.parametrize("name", warehouses.each("sqlite", "trino", "mysql"))
 def test_a_url_on_the_command_line(request, cli, name):
     database = request.getfixturevalue(name)
-    table = database(DATA).get_name()
+    table = database(DATA).get_name().rpartition(".")[2]
     sources = [("--table", table), ("--query", f"SELECT y, s FROM {table}")]
     if name == "trino":
         sources += [("--table", f"{place}.{table}") for place in ("default", "memory.default")]
