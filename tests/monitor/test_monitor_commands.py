@@ -83,6 +83,13 @@ def test_the_gate(cli, tmp_path, rows, flags, status, reason):
     assert reason in done.stdout.splitlines()[-1]
 
 
+@pytest.mark.parametrize("line", [GATE, "monitor summary.parquet --window 7d --totals overall"])
+def test_a_total_shows_its_period(cli, tmp_path, line):
+    summary_of(ROWS, by="g").write_parquet(tmp_path / "summary.parquet")
+    shown = cli(f"{line} --by g --metric recall").stdout
+    assert "(all)" in shown and "2025-01-12" in shown
+
+
 def test_a_model_that_has_stopped_is_noticed_and_hides_no_failure(cli, tmp_path):
     for rows, status in ((_inverted(DAY >= 10), 1), (ROWS, 3)):
         parts = summary_of(rows), summary_of(ROWS.filter(DAY < 12), "t")

@@ -48,11 +48,22 @@ def bins(stand_ins: pl.Series, wholes: pl.Series, dtype: pl.DataType, digits: in
     """The greatest edge that each passes, in the precision of a score of this type."""
     largest: Any = stand_ins.filter(stand_ins.is_finite()).abs().max()
     edges = _edges(digits, largest or 0.0)
-    cuts = edges.cast(dtype).cast(pl.Float64) if dtype.is_float() else edges
-    place = cuts.search_sorted(stand_ins.fill_null(0.0), side="right").cast(pl.Int64) - 1
+    place = (
+        _cuts(edges, dtype).search_sorted(stand_ins.fill_null(0.0), side="right").cast(pl.Int64) - 1
+    )
     is_short = wholes.cast(pl.Int128, strict=False) < edges[place].cast(pl.Int128, strict=False)
     found = edges[place - is_short.fill_null(False).cast(pl.Int64)]
     return pl.select(pl.when(stand_ins.is_finite()).then(found).otherwise(stand_ins)).to_series()
+
+
+def probability_cuts(dtype: pl.DataType, digits: int) -> pl.Series:
+    """The least score of this type in each bin from 0 to 1, and so a stand-in for the others."""
+    edges = _edges(digits, 1)
+    return _cuts(edges.filter(edges.is_between(0, 1)), dtype)
+
+
+def _cuts(edges: pl.Series, dtype: pl.DataType) -> pl.Series:
+    return edges.cast(dtype).cast(pl.Float64) if dtype.is_float() else edges
 
 
 def require_edge(threshold: float, digits: int) -> None:

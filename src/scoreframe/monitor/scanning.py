@@ -20,10 +20,12 @@ from scoreframe.engines.duckdb.table import Call, DuckTable
 from scoreframe.errors import InputError
 from scoreframe.expr import row_terms, rules
 from scoreframe.monitor import edges, periods
+from scoreframe.monitor.edges import DIGITS
 from scoreframe.monitor.format import CLASSES, POWERS, SUMS, product
 
 _NO_TIME = "{column} holds a null, but every row needs a time; fill it, or filter those rows"
 _KINDS = {"negative": 0, "positive": 1, "unlabelled": 2}
+_BIN_KEYS = {"whole": "", "rank": 0}  # each with its value where it is not needed
 
 
 def scan(table: Table, query: Query, every: str, digits: int) -> pl.DataFrame:
@@ -75,11 +77,23 @@ def _with_ticks(rows: Rows, every: str) -> Any:
     dtype, table = rows.query.dtypes["time"], rows.table
     if table.lib is pl:
         return rows.frame.with_columns(tick=periods.ticks(pl.col("time"), dtype, every))
-    from scoreframe.engines.warehouse import WarehouseTable
-    from scoreframe.monitor import epochs
+    from scoreframe.monitor import dialects
 
-    assert isinstance(table, WarehouseTable)
-    return epochs.with_ticks(rows.frame, table.native.dialect, dtype, periods.step(every))
+    return dialects.with_ticks(rows.frame, _dialect(table), dtype, periods.step(every))
+
+
+def _dialect(table: Any) -> str:
+    return "polars" if table.lib is pl else str(table.native.dialect)
+
+
+def _with_bin_keys(table: Table, frame: Any, score: rules.Column, digits: int) -> Any:
+    """With `stand_in`, and the other `_BIN_KEYS` that this engine and score need."""
+    frame = edges.with_stand_in(table, frame, score, digits)
+    if _dialect(table) != "postgres" or digits == DIGITS[-1]:  # too many edges to send
+        return frame
+    from scoreframe.monitor import dialects
+
+    return dialects.with_rank(frame, score.values, edges.probability_cuts(score.dtype, digits))
 
 
 def _groups(rows: Rows, frame: Any, model: str, digits: int, guards: list[Guard]) -> Any:
@@ -88,7 +102,7 @@ def _groups(rows: Rows, frame: Any, model: str, digits: int, guards: list[Guard]
     if rows.weight is not None:
         score = score._replace(values=lib.when(~rows.weight.is_null()).then(score.values))
     probability = table.probability(score).clip(0.0, 1.0)
-    frame = edges.with_stand_in(table, frame, score, digits).with_columns(
+    frame = _with_bin_keys(table, frame, score, digits).with_columns(
         kind=lib.when(lib.col("label").is_null()).then(_KINDS["unlabelled"]).otherwise(truth),
         probability=probability,
         loss=row_terms.likelihood_of(truth, probability),
@@ -98,11 +112,14 @@ def _groups(rows: Rows, frame: Any, model: str, digits: int, guards: list[Guard]
     if query.positive is not None:
         other = lib.when(rows.used(model) & ~rows.is_positive()).then(rows.column("label").values)
         aggregates |= {"lowest_other": other.min(), "highest_other": other.max()}
-    keys, is_wide = [*query.keys, "tick", "kind", "stand_in"], score.dtype in rules.WIDE_INTEGERS
-    groups = table.logarithms(frame, ["loss"]).group_by(*keys, *["whole"] * is_wide)
-    whole = lib.col("whole") if is_wide else lib.lit("")
-    place = lib.lit(query.models.index(model))
-    return groups.agg(**aggregates).select(*keys, *aggregates, whole=whole, place=place)
+    keys, present = [*query.keys, "tick", "kind", "stand_in"], frame.collect_schema().names()
+    further = [name for name in _BIN_KEYS if name in present]
+    groups = table.logarithms(frame, ["loss"]).group_by(*keys, *further).agg(**aggregates)
+    uniform = {
+        name: lib.col(name) if name in further else lib.lit(unused)
+        for name, unused in _BIN_KEYS.items()
+    }
+    return groups.select(*keys, *aggregates, **uniform, place=lib.lit(query.models.index(model)))
 
 
 def _products(rows: Rows, score: rules.Column) -> dict[str, Any]:
@@ -146,7 +163,10 @@ def _side_by_side(
         "w_score": (stand_in.is_not_null(), pl.col("w_score")),
         **{f"{side}_{product(*p)}": (is_a[side], own(*p)) for side in CLASSES for p in POWERS},
     }
-    stand_ins = groups["stand_in"].cast(pl.Float64)
+    cuts = pl.lit(edges.probability_cuts(query.dtypes[model], digits))
+    ranked = cuts.gather(pl.when(pl.col("rank") > 0).then(pl.col("rank").cast(pl.Int64) - 1))
+    groups = groups.with_columns(stand_in.cast(pl.Float64).fill_null(ranked))
+    stand_ins = groups["stand_in"]
     return (
         groups.with_columns(bin=edges.bins(stand_ins, groups["whole"], query.dtypes[model], digits))
         .lazy()

@@ -2,6 +2,8 @@
 
 from typing import Annotated, Any, Literal
 
+import polars as pl
+
 import scoreframe as sf
 from scoreframe.cli import options
 from scoreframe.cli.data import reading
@@ -118,8 +120,19 @@ def monitor(
             alert = Alert(test_of(**test), min_coverage, period, model or ())
             decision, result = alert.decide(summary, _span(reference), **where)
     if decision:
+        if destination.is_table or destination.output:  # its rows are printed as a table
+            decision = decision._replace(rows=_for_terminal(decision.rows))
         announce(decision, result, destination)
+    if totals and window and destination.is_table:
+        result = _for_terminal(result)
     destination.write(result, "metric" if reference and not drift else "n")
+
+
+def _for_terminal(result: pl.DataFrame) -> pl.DataFrame:
+    """It shows `(all)` in a leading column that `grouped_by` does not name."""
+    own = ",".join(name for name in ("period", "n_periods") if name in result.columns)
+    keys = pl.col("grouped_by").replace("", None)
+    return result.with_columns(pl.concat_str(keys, pl.lit(own), separator=",", ignore_nulls=True))
 
 
 def _refuse(applies: bool, flags: dict[str, object], why: str) -> None:

@@ -93,7 +93,7 @@ def _view(rows: pl.DataFrame) -> Spec:
     is_alone, periods = rows["panel"].n_unique() == 1, rows["period"].n_unique()
     # Vega would call midnight "12 AM", and the first of a month by the month's name alone.
     is_hourly = rows.schema["period"] != pl.Date
-    ticks: Spec = {"tickCount": min(periods, 6 if is_alone else 3), "grid": False}
+    ticks: Spec = {"tickCount": min(periods, 6), "grid": False, "labelSeparation": 12}
     ticks["format"] = "%d %b %H:%M" if is_hourly else "%-d %b %Y"
     time = field("time", "temporal", title=None, scale={"type": "utc"}, axis=ticks)
 

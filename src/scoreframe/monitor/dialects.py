@@ -1,4 +1,4 @@
-"""A warehouse's times as whole steps since 1970, whatever the time zone of its session."""
+"""The steps of a summary's scan that each warehouse takes in its own way."""
 
 from typing import Any
 
@@ -7,12 +7,30 @@ import polars as pl
 
 
 def with_ticks(frame: Any, dialect: str, dtype: pl.DataType, step: int) -> Any:
-    """Add `tick`, from the column `time`."""
+    """Add `tick`: the whole steps from 1970 to `time`, whatever the zone of the session."""
     rows = frame.to_native()
     if dialect == "spark":
         return nw.from_native(rows.selectExpr("*", f"floor({_in_spark(dtype)} / {step}) AS tick"))
     seconds = _in_ibis(rows["time"], dialect).cast("float64")
     return nw.from_native(rows.mutate(tick=(seconds / step).floor()))
+
+
+def with_rank(frame: Any, score: Any, cuts: pl.Series) -> Any:
+    """In PostgreSQL, give a probability its `rank` among the cuts, in place of a `stand_in`.
+
+    It would compute the stand-in's logarithm afresh for each mention, which is seven times.
+    """
+    import ibis
+
+    rows = frame.with_columns(real=score.cast(nw.Float64)).to_native()
+    listed = ibis.literal("{" + ",".join(map(repr, cuts)) + "}")
+    is_probability = rows["real"].between(0, 1)
+    return nw.from_native(
+        rows.mutate(
+            rank=is_probability.ifelse(_builtin("width_bucket", rows["real"], listed), None),
+            stand_in=is_probability.ifelse(None, rows["stand_in"]),
+        )
+    )
 
 
 def _in_spark(dtype: pl.DataType) -> str:
@@ -25,16 +43,11 @@ def _in_spark(dtype: pl.DataType) -> str:
 def _in_ibis(time: Any, dialect: str) -> Any:
     import ibis
 
-    def builtin(name: str, *arguments: Any) -> Any:
-        signature = [one.type() for one in arguments], "float64"
-        stub = _of_one if len(arguments) == 1 else _of_two
-        return ibis.udf.scalar.builtin(stub, name=name, signature=signature)(*arguments)
-
     is_timestamp = time.type().is_timestamp()
     if dialect == "postgres":  # its fastest way, and not limited to 32 bits
-        return builtin("date_part", ibis.literal("epoch"), time)
+        return _builtin("date_part", ibis.literal("epoch"), time)
     if dialect == "clickhouse" and is_timestamp:  # its dates wrap around before 1970
-        return builtin("toInt64", time)
+        return _builtin("toInt64", time)
     if dialect == "sqlite":
         return time.epoch_seconds()
     if is_timestamp and time.type().timezone:
@@ -42,6 +55,14 @@ def _in_ibis(time: Any, dialect: str) -> Any:
     days = (time.date() if is_timestamp else time).delta(ibis.date(1970, 1, 1), unit="day")
     hours = time.hour().cast("float64") if is_timestamp else 0
     return days.cast("float64") * 86400 + hours * 3600
+
+
+def _builtin(name: str, *arguments: Any) -> Any:
+    import ibis
+
+    signature = [one.type() for one in arguments], "float64"
+    stub = _of_one if len(arguments) == 1 else _of_two
+    return ibis.udf.scalar.builtin(stub, name=name, signature=signature)(*arguments)
 
 
 def _of_one(value: Any) -> None: ...
