@@ -101,7 +101,9 @@ def _groups(rows: Rows, frame: Any, model: str, digits: int, guards: list[Guard]
     score, truth = rows.column(model), table.flag(rows.is_positive())
     if rows.weight is not None:
         score = score._replace(values=lib.when(~rows.weight.is_null()).then(score.values))
-    probability = table.probability(score).clip(0.0, 1.0)
+    probability = table.probability(score)
+    if lib is pl:  # a warehouse has clipped it
+        probability = probability.clip(0.0, 1.0)
     frame = _with_bin_keys(table, frame, score, digits).with_columns(
         kind=lib.when(lib.col("label").is_null()).then(_KINDS["unlabelled"]).otherwise(truth),
         probability=probability,
