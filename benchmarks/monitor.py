@@ -1,6 +1,7 @@
 """Summaries: making them, reading windows from them, and a billion rows in little memory."""
 
 import resource
+import sys
 import time
 from datetime import datetime
 from functools import partial
@@ -68,8 +69,9 @@ def local(rows):
 
 
 def postgres(rows):
-    from tests import servers
-    from tests.warehouses import Postgres
+    sys.path.append(str(Path(__file__).parents[1] / "tests"))
+    import servers
+    from warehouses import Postgres
 
     with servers.postgres("-c shared_buffers=2GB -c work_mem=512MB") as port:
         table = Postgres(port)(_log(rows, 30, 10), "predictions")
