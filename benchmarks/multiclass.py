@@ -1,6 +1,8 @@
 """Probabilities of many classes and lists of tags, beside scikit-learn's; and their intervals."""
 
+import site
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -115,7 +117,9 @@ def tags(rows):
 
 
 def coverage(rows):
-    from tests import class_samples, simulation
+    site.addsitedir(str(Path(__file__).parents[1] / "tests"))
+    import class_samples
+    import simulation
 
     metrics = [*class_samples.OF_LABELS, *class_samples.MEANS]
     heading("Segments of", "Coverage", "p < 0.05")
