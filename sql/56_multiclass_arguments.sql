@@ -154,5 +154,8 @@ CREATE OR REPLACE MACRO _sf_multiclass_request(
 CREATE OR REPLACE MACRO _sf_of_kind(r, kinds) AS
     [_sf_k FOR _sf_k IN r['metrics'] IF list_contains(kinds, _sf_k['kind'])];
 
--- The strictest of the metrics' rules, whose names sort that way.
-CREATE OR REPLACE MACRO _sf_rule(r) AS list_min([_sf_k['rule'] FOR _sf_k IN r['metrics']]);
+-- The strictest of the metrics' rules.
+CREATE OR REPLACE MACRO _sf_rule(r) AS [
+    _sf_strict FOR _sf_strict IN ['distribution', 'probabilities', 'scores']
+    IF list_contains([_sf_k['rule'] FOR _sf_k IN r['metrics']], _sf_strict)
+][1];

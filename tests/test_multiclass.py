@@ -190,7 +190,7 @@ WEIGHTED_KAPPAS = ["kappa_quadratic", "kappa_linear"]
 @pytest.mark.parametrize("coding", ["integers", "large integers", "classes", "enum"])
 def test_weighted_kappa_counts_absent_grades(engine, coding):
     rows = pl.DataFrame({"y": [1, 2, 5, 5, 2, 1], "p": [2, 2, 5, 2, 1, 1]})
-    named = rows.select(pl.all().replace_strict(range(1, 6), GRADES))
+    named = rows.select(pl.all().replace_strict(list(range(1, 6)), GRADES, return_dtype=pl.String))
     rows, options = {
         "integers": (rows, {"classes": [5, 1, 2]}),
         "large integers": (rows + 10**12, {}),

@@ -57,13 +57,13 @@ def _of_tallies(name: str) -> pl.Expr:
 
 def _tallies(actual: pl.Expr, predicted: pl.Expr, rows: Rows, *, is_graded: bool) -> pl.Expr:
     """A list with a struct of tallies for each class, which is its `grade`."""
-    weight = pl.lit(1.0) if rows.weight is None else rows.weight
+    weight = pl.lit(1.0, pl.Float64) if rows.weight is None else rows.weight
     right = actual == predicted
     # A row counts for its actual class, and a mistake also against the predicted one.
     own = {"tp": weight * right, "fn": weight * ~right}
     if is_graded:
         own |= {name: weight * far for name, far in distances(actual, predicted).items()}
-    names = dict.fromkeys([*TALLIES, *own], pl.lit(0.0))
+    names = dict.fromkeys([*TALLIES, *own], pl.lit(0.0, pl.Float64))
     entries = (
         packed({"grade": actual} | names | own)
         .filter(rows.used)
