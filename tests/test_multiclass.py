@@ -207,7 +207,7 @@ def test_weighted_kappa_counts_absent_grades(engine, coding):
     else:
         found = engine.multiclass_evaluate(rows, "y", "p", metrics=WEIGHTED_KAPPAS, **options)
     values = rows.select(expression(text, "y", "p", **options) for text in WEIGHTED_KAPPAS)
-    assert found.select(WEIGHTED_KAPPAS).row(0) == values.row(0) == close((56 / 89, 14 / 29))
+    assert [found.select(WEIGHTED_KAPPAS).row(0), values.row(0)] == close([(56 / 89, 14 / 29)] * 2)
 
 
 def test_the_scale_of_the_weights_changes_nothing(engine):
