@@ -14,15 +14,12 @@ _UNRANKED = [name for name in EIGHT if name not in ("roc_auc", "average_precisio
 
 
 def _write(folder, rows, times):
-    """A Parquet file and a CSV file of `times` blocks of rows."""
-    paths = Path(folder, f"{times}.parquet"), Path(folder, f"{times}.csv")
-    schema = workloads.binary(1).to_arrow().schema
-    with pyarrow.parquet.ParquetWriter(paths[0], schema) as parquet, paths[1].open("wb") as csv:
+    """A Parquet file of `times` blocks of rows."""
+    path, schema = Path(folder, f"{times}.parquet"), workloads.binary(1).to_arrow().schema
+    with pyarrow.parquet.ParquetWriter(path, schema) as parquet:
         for seed in range(times):
-            block = workloads.binary(rows, seed=seed)
-            parquet.write_table(block.to_arrow())
-            block.write_csv(csv, include_header=not seed)
-    return paths
+            parquet.write_table(workloads.binary(rows, seed=seed).to_arrow())
+    return path
 
 
 def evaluate(path, metrics, **options):
@@ -43,19 +40,14 @@ def run(rows):
     with TemporaryDirectory() as folder:
         small, large = (_write(folder, rows, times) for times in (1, 10))
         heading("No ranking metric, 1,000 segments", f"{rows:,} rows", f"{10 * rows:,} rows")
-        for title, kind, engine in (
-            ("Parquet on Polars", 0, "polars"),
-            ("Parquet on DuckDB", 0, "duckdb"),
-            ("CSV on Polars", 1, "polars"),
-        ):
-            files = (small[kind], large[kind])
-            row(title, *(_measured(file, _UNRANKED, by="g", engine=engine) for file in files))
+        for engine in ("polars", "duckdb"):
+            row(engine, *(_measured(f, _UNRANKED, by="g", engine=engine) for f in (small, large)))
 
-        limited = partial(evaluate, large[0], EIGHT, memory_limit="2GB")
+        limited = partial(evaluate, large, EIGHT, memory_limit="2GB")
         ways = {
             '`memory_limit="2GB"`': limited,
             "the same, first release": partial(_as_released, limited),
-            '`engine="auto"`': partial(evaluate, large[0], EIGHT),
+            '`engine="auto"`': partial(evaluate, large, EIGHT),
         }
         heading(f"Eight metrics, {10 * rows:,} Parquet rows", *ways, "Lead over the release")
         for title, by in (("no segments", ()), ("1,000 segments", "g")):

@@ -33,6 +33,18 @@ def with_rank(frame: Any, score: Any, cuts: pl.Series) -> Any:
     )
 
 
+def fenced(frame: Any, name: str) -> Any:
+    """The same rows, in a subquery that PostgreSQL does not merge into the one that reads it.
+
+    It then computes each term once, expects few groups, and so sums them in several processes.
+    """
+    from ibis.expr.operations import SQLStringView
+
+    rows = frame.to_native().alias(name)
+    view = SQLStringView(rows.op(), f"SELECT * FROM {name} OFFSET 0", rows.schema())
+    return nw.from_native(view.to_expr())
+
+
 def _in_spark(dtype: pl.DataType) -> str:
     if getattr(dtype, "time_zone", None):
         return "unix_seconds(time)"

@@ -116,7 +116,12 @@ def _groups(rows: Rows, frame: Any, model: str, digits: int, guards: list[Guard]
         aggregates |= {"lowest_other": other.min(), "highest_other": other.max()}
     keys, present = [*query.keys, "tick", "kind", "stand_in"], frame.collect_schema().names()
     further = [name for name in _BIN_KEYS if name in present]
-    groups = table.logarithms(frame, ["loss"]).group_by(*keys, *further).agg(**aggregates)
+    frame = table.logarithms(frame, ["loss"])
+    if _dialect(table) == "postgres":
+        from scoreframe.monitor import dialects
+
+        frame = dialects.fenced(frame, f"scoreframe_{model}")
+    groups = frame.group_by(*keys, *further).agg(**aggregates)
     uniform = {
         name: lib.col(name) if name in further else lib.lit(unused)
         for name, unused in _BIN_KEYS.items()

@@ -118,7 +118,9 @@ def _from_postgres(query: Any, source: Any) -> Any:
     """Ibis reads through a cursor, for which PostgreSQL never plans more than one process."""
     from ibis.expr.operations import InMemoryTable, ScalarUDF, Sort
 
-    if query.op().find((InMemoryTable, ScalarUDF)):  # which Ibis must send first
+    functions = query.op().find(ScalarUDF)
+    has_own_code = any(one.__input_type__.name != "BUILTIN" for one in functions)
+    if has_own_code or query.op().find(InMemoryTable):  # which Ibis must send first
         return query.to_pyarrow(limit=None)
     backend, schema = query.get_backend(), query.schema()
     with backend.con.transaction(force_rollback=True):  # which undoes the settings

@@ -73,7 +73,8 @@ def _rewrite(node: Any, dialect: str) -> Any:
 
 def _filtered_by_flag(total: Any) -> Any:
     """A sum of products that start with a flag, as a sum over the flagged rows."""
-    first, factors = total.arg, []
+    first = total.arg
+    factors: list[Any] = []
     while isinstance(first, ops.Multiply):
         first, factors = first.left, [first.right, *factors]
     if not (isinstance(first, ops.Cast) and first.arg.dtype.is_boolean()):
