@@ -1,5 +1,7 @@
 """Curves, calibration and the best threshold."""
 
+from functools import cache
+
 import numpy as np
 import oracle
 import polars as pl
@@ -149,15 +151,20 @@ def test_calibration_needs_probabilities(engine):
         engine.calibration_curve({"y": [0, 1], "s": [0.1, 1.5]}, "y", "s")
 
 
+@cache
+def every_threshold():
+    rows = samples.synthetic(60).rename({"v": "w"})
+    y, s, w = oracle.used(rows, "y", "s")
+    return rows, {cut: oracle.of_hard_labels(y, (s >= cut).astype(int), w) for cut in np.unique(s)}
+
+
 @pytest.mark.parametrize(
     ("maximize", "floors"), [("f1", {}), ("mcc", {}), ("recall", {"precision": 0.7})]
 )
 def test_the_best_threshold_is_the_best_of_all(engine, maximize, floors):
-    rows = samples.synthetic(60).rename({"v": "w"})
+    rows, each = every_threshold()
     options = {"maximize": maximize, "at_least": floors or None, "weight": "w"}
     found = engine.best_threshold(rows, "y", "s", **options).row(0, named=True)
-    y, s, w = oracle.used(rows, "y", "s")
-    each = {cut: oracle.of_hard_labels(y, (s >= cut).astype(int), w) for cut in np.unique(s)}
     allowed = [
         (round(values[maximize], 12), cut)
         for cut, values in each.items()

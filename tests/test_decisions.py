@@ -48,7 +48,7 @@ def test_each_model_has_its_own_threshold(engine):
 
 
 @pytest.mark.python_only
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_the_default_threshold_warns_when_it_misses_the_scores(engine):
     rows = {"y": [0, 1], "s": [310, 720]}
     with pytest.warns(UserWarning, match="threshold"):

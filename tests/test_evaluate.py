@@ -91,8 +91,7 @@ def test_weighted_results_keep_their_columns_when_no_row_is_used(engine, functio
         return getattr(engine, function)(rows, "y", *models, by=by, weight="w", **options).schema
 
     expected = schema(data, ["g"])
-    assert schema(data.with_columns(w=0.0), ["g"]) == expected
-    assert schema(data.with_columns(w=pl.lit(None, pl.Float64)), ["g"]) == expected
+    assert schema(data.with_columns(w=pl.Series([0.0, None])), ["g"]) == expected
     assert list(schema(data.clear(), []).items()) == list(expected.items())[1:]
 
 

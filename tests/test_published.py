@@ -1,6 +1,7 @@
 """The results that pROC and yardstick publish for their example data, on every engine."""
 
 import json
+from functools import cache
 from pathlib import Path
 
 import polars as pl
@@ -105,17 +106,27 @@ def _multiclass(line):
     return metric, None if average == "multiclass" else average, scale
 
 
+@cache
+def _tables(engine, reference, arguments):
+    """Many published values come from the same two results."""
+    line = {"dataset": "hpc_cv", "args": json.loads(arguments)}
+    rows, options = read(reference, line), {key: line["args"].get(key) for key in ("by", "weight")}
+    return (
+        engine.classification_report(rows, "obs", "pred", **options),
+        engine.multiclass_evaluate(rows, "obs", "pred", probabilities=CLASSES, **options),
+    )
+
+
 @published("hpc_cv", but=["confusion_matrix"])
 def test_multiclass_tables(engine, reference, line):
-    (metric, average, scale), rows = _multiclass(line), read(reference, line)
-    options = {"by": line["args"].get("by"), "weight": line["args"].get("weight")}
+    metric, average, scale = _multiclass(line)
+    options = {key: line["args"][key] for key in ("by", "weight", "nulls") if line["args"].get(key)}
+    report, found = _tables(engine, reference, json.dumps(options))
     if metric in ("precision", "recall", "f1"):
-        report = engine.classification_report(rows, "obs", "pred", **options)
         values = report.filter(average=average)[metric]
     else:
-        found = engine.multiclass_evaluate(rows, "obs", "pred", probabilities=CLASSES, **options)
         values = found[f"{metric}_{average}" if average else metric] * scale
-    assert (values.to_list() if options["by"] else values.item()) == expected(line)
+    assert (values.to_list() if "by" in options else values.item()) == expected(line)
 
 
 @published("hpc_cv", but=["confusion_matrix"])

@@ -60,7 +60,8 @@ SOURCES = {
 @pytest.mark.parametrize("source", SOURCES)
 def test_sources(source, engine_name, tmp_path):
     data = SOURCES[source](tmp_path)
-    found = sf.evaluate(data, "y", ["s", "t"], by="g", totals="overall", engine=engine_name)
+    options = {"by": "g", "metrics": "roc_auc", "totals": "overall", "engine": engine_name}
+    found = sf.evaluate(data, "y", ["s", "t"], **options)
     assert found["roc_auc"][:6].to_list() == close(EXPECTED)
     assert found["n"][6:].to_list() == [300, 300]
 
