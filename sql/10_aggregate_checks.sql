@@ -11,10 +11,14 @@ CREATE OR REPLACE MACRO _sf_check_rows(label, prediction, weight, positive, pred
 CREATE OR REPLACE MACRO _sf_other_classes(value, is_used, positive) AS
     _sf_extremes(value, positive IS NOT NULL AND is_used AND NOT _sf_is_positive(value, positive));
 
-CREATE OR REPLACE MACRO _sf_check_two_classes(others, positive, title) AS [
-    _sf_check_others(_sf_seen['others'], _sf_seen['named'], title)
-    FOR _sf_seen IN [{others: others, named: any_value(positive)}]
-][1];
+-- The type of the default is known while the query is planned, which drops these aggregates.
+CREATE OR REPLACE MACRO _sf_check_two_classes(others, positive, title) AS CASE
+    WHEN typeof(any_value(positive)) = '"NULL"' THEN true
+    ELSE [
+        _sf_check_others(_sf_seen['others'], _sf_seen['named'], title)
+        FOR _sf_seen IN [{others: others, named: any_value(positive)}]
+    ][1]
+END;
 
 CREATE OR REPLACE MACRO _sf_check_scored_group(label, score, weight, positive, score_check) AS
     _sf_check_rows(label, score, weight, positive, score_check)

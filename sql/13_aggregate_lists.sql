@@ -12,24 +12,25 @@ CREATE OR REPLACE MACRO _sf_stably_graded(scores) AS if(
     list_grade_up(scores, 'DESC', 'NULLS LAST')
 );
 
--- The places of the copies, in order. Those before their tie are negated.
-CREATE OR REPLACE MACRO _sf_copies(positives, negatives) AS [
-    [
-        list_filter(
-            list_transform(
-                _sf_stably_graded(list_concat(positives, negatives, positives)),
-                lambda _sf_from, _sf_to: CASE
-                    WHEN _sf_from <= _sf_positives_end THEN -_sf_to
-                    WHEN _sf_from > _sf_negatives_end THEN _sf_to
-                    ELSE 0
-                END
-            ),
-            lambda _sf_copy: _sf_copy <> 0
-        )
-        FOR _sf_negatives_end IN [len(positives) + len(negatives)]
-    ]
-    FOR _sf_positives_end IN [len(positives)]
-][1][1];
+-- The places of the copies, in order. Those before their tie are negated. Here and below, `graded`
+-- orders the positives, the negatives and the positives again.
+CREATE OR REPLACE MACRO _sf_copies(graded, positives_end, negatives_end) AS list_filter(
+    list_transform(graded, lambda _sf_from, _sf_to: CASE
+        WHEN _sf_from <= positives_end THEN -_sf_to
+        WHEN _sf_from > negatives_end THEN _sf_to
+        ELSE 0
+    END),
+    lambda _sf_copy: _sf_copy <> 0
+);
+
+-- The `weights` of the items that follow `start`, down the scores.
+CREATE OR REPLACE MACRO _sf_weights_down(graded, weights, start, last) AS list_select(
+    weights,
+    list_transform(
+        list_filter(graded, lambda _sf_from: _sf_from > start AND _sf_from <= last),
+        lambda _sf_from: _sf_from - start
+    )
+);
 
 -- Each positive's place, where every row weighs 1.
 -- The k-th copy of one side is the j-th of both, and so has j - k of the other side above it.
@@ -74,17 +75,42 @@ CREATE OR REPLACE MACRO _sf_weighed_places(places, positive_weights, negative_we
     ]
 ][1];
 
--- One class's `scores`, and its `weights` down the scores unless the rows are only counted.
-CREATE OR REPLACE MACRO _sf_class_lists(is_member, score, weight, is_counted) AS {
-    scores: coalesce(list(score) FILTER (is_member), []),
-    weights: CASE WHEN NOT is_counted THEN [
-        list_select(
-            [_sf_item['weight'] FOR _sf_item IN _sf_items],
-            list_grade_up([_sf_item['score'] FOR _sf_item IN _sf_items], 'DESC', 'NULLS LAST')
-        )
+-- One class's `scores`, and their `weights` unless the rows are only counted.
+CREATE OR REPLACE MACRO _sf_class_lists(is_member, score, weight, is_counted) AS CASE
+    WHEN is_counted THEN {scores: coalesce(list(score) FILTER (is_member), []), weights: NULL}
+    ELSE [
+        {
+            scores: [_sf_item['score'] FOR _sf_item IN _sf_items],
+            weights: [_sf_item['weight'] FOR _sf_item IN _sf_items]
+        }
         FOR _sf_items IN [coalesce(list({score: score, weight: weight}) FILTER (is_member), [])]
-    ][1] END
-};
+    ][1]
+END;
+
+-- The places, as counted, and any weights of each class down the scores.
+CREATE OR REPLACE MACRO _sf_sorted_classes(positives, negatives) AS [
+    [
+        [
+            {
+                places: [
+                    _sf_counted_places(_sf_at)
+                    FOR _sf_at IN [_sf_copies(_sf_graded, _sf_p_end, _sf_n_end)]
+                ][1],
+                positive_weights: CASE WHEN positives['weights'] IS NOT NULL
+                    THEN _sf_weights_down(_sf_graded, positives['weights'], 0, _sf_p_end)
+                END,
+                negative_weights: CASE WHEN negatives['weights'] IS NOT NULL
+                    THEN _sf_weights_down(_sf_graded, negatives['weights'], _sf_p_end, _sf_n_end)
+                END
+            }
+            FOR _sf_graded IN [_sf_stably_graded(
+                list_concat(positives['scores'], negatives['scores'], positives['scores'])
+            )]
+        ]
+        FOR _sf_n_end IN [_sf_p_end + len(negatives['scores'])]
+    ]
+    FOR _sf_p_end IN [len(positives['scores'])]
+][1][1][1];
 
 CREATE OR REPLACE MACRO _sf_list_places(is_positive, score, weight, is_counted) AS {
     positives: _sf_sum_if(is_positive, weight),
@@ -98,14 +124,7 @@ CREATE OR REPLACE MACRO _sf_list_places(is_positive, score, weight, is_counted) 
             )
         )
         FOR _sf_found IN [
-            {
-                places: [
-                    _sf_counted_places(_sf_at)
-                    FOR _sf_at IN [_sf_copies(_sf_of[1]['scores'], _sf_of[2]['scores'])]
-                ][1],
-                positive_weights: _sf_of[1]['weights'],
-                negative_weights: _sf_of[2]['weights']
-            }
+            _sf_sorted_classes(_sf_of[1], _sf_of[2])
             FOR _sf_of IN [(
                 _sf_class_lists(is_positive AND weight IS NOT NULL, score, weight, is_counted),
                 _sf_class_lists(NOT is_positive AND weight IS NOT NULL, score, weight, is_counted)

@@ -35,17 +35,25 @@ class SortedSweep:
         ordinal = columns.ordinal(score).alias("ordinal")
         frame = _run(rows.select(*keys, ordinal, _IS_POSITIVE.cast(pl.Boolean), **carried))
         if not (needs.every_score or needs.rows or is_weighted):
-            segments, flat = sort_segments(frame, keys, _IS_POSITIVE, bits=1)
-            flat = flat.with_columns(is_positive=pl.col("payload") == 1)
-        else:
-            row = pl.int_range(pl.len(), dtype=pl.get_index_type())
-            segments, flat = sort_segments(frame, keys, row, bits=frame.height.bit_length())
-            places = _run(flat)
-            flat = places.hstack(frame.drop(*keys, "ordinal")[places["payload"]]).lazy()
+            return cls._of_counts(frame, keys)
+        row = pl.int_range(pl.len(), dtype=pl.get_index_type())
+        segments, flat = sort_segments(frame, keys, row, bits=frame.height.bit_length())
+        places = _run(flat)
+        flat = places.hstack(frame.drop(*keys, "ordinal")[places["payload"]]).lazy()
         ends_run = _ends_run(merge=not needs.every_score)
         ordered = _run(flat.with_columns(ends_run=ends_run).drop("ordinal"))
-        runs = _weighed_runs(ordered) if is_weighted else _counted_runs(ordered)
+        runs = _weighed_runs(ordered) if is_weighted else _counted_runs(ordered.lazy())
         return cls(runs.set_sorted("segment"), segments, ordered)
+
+    @classmethod
+    def _of_counts(cls, frame: pl.DataFrame, keys: Sequence[str]) -> "SortedSweep":
+        """Only the class travels with a score, and the sorted rows stream past, never held."""
+        segments, flat = sort_segments(frame, keys, _IS_POSITIVE, bits=1)
+        flat = flat.with_columns(is_positive=pl.col("payload") == 1)
+        runs = _counted_runs(flat.with_columns(ends_run=_ends_run(merge=True)))
+        runs = runs.select("segment", "positive", "negative").collect(engine="streaming").lazy()
+        runs = runs.with_columns(positive_squares="positive", negative_squares="negative")
+        return cls(runs.set_sorted("segment"), segments, pl.DataFrame())
 
     def accumulate(self, runs: pl.LazyFrame, terms: Terms) -> pl.LazyFrame:
         running = {name: self._per_segment(term.cum_sum()) for name, term in terms.items()}
@@ -97,7 +105,7 @@ def _run_number() -> pl.Expr:
     return pl.col("ends_run").shift(1, fill_value=False).cum_sum()
 
 
-def _counted_runs(ordered: pl.DataFrame) -> pl.LazyFrame:
+def _counted_runs(ordered: pl.LazyFrame) -> pl.LazyFrame:
     """Counts are exact, so each run's are the difference of two running counts."""
 
     def within_run(running: str) -> pl.Expr:
@@ -105,8 +113,7 @@ def _counted_runs(ordered: pl.DataFrame) -> pl.LazyFrame:
 
     positive, negative = pl.col("positive"), pl.col("negative")
     return (
-        ordered.lazy()
-        .with_row_index("rows_so_far", offset=1)
+        ordered.with_row_index("rows_so_far", offset=1)
         .with_columns(positives_so_far=_IS_POSITIVE.cum_sum())
         .filter("ends_run")
         .with_columns(n=within_run("rows_so_far"), positive=within_run("positives_so_far"))
