@@ -221,8 +221,7 @@ WITH _sf_step_1 AS (
                     value
                     + _sf_clip(
                         1
-                        - 0.9
-                        * _sf_sqrt(
+                        - _sf_sqrt(
                             _sf_ratio(_sf_ratio(p_p, positive_size), _sf_ratio(n_n, negative_size))
                         ),
                         0,
@@ -242,8 +241,7 @@ WITH _sf_step_1 AS (
                     value
                     + _sf_clip(
                         1
-                        - 0.9
-                        * _sf_sqrt(
+                        - _sf_sqrt(
                             _sf_ratio(_sf_ratio(p_p, positive_size), _sf_ratio(n_n, negative_size))
                         ),
                         0,
@@ -272,7 +270,7 @@ _sf_step_2 AS (
             CASE
                 WHEN among IS NULL
                     THEN least(
-                        CASE WHEN is_within_classes THEN class_freedom END,
+                        CASE WHEN is_within_classes OR cautious_value > 0 THEN class_freedom END,
                         _sf_clip(_sf_ratio(4, stretched_error * stretched_error), 12, NULL)
                     )
             END

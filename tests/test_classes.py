@@ -138,3 +138,10 @@ def test_labelled_rows_without_a_prediction_get_a_warning(engine, function):
     rows = {"y": [0, 1, 1, None, 1], "p": [0, None, None, None, None], "w": [1, 1, 1, 1, 0]}
     with pytest.warns(UserWarning, match="prediction 'p' is null in 2 labelled rows"):
         getattr(engine, function)(rows, "y", "p", weight="w")
+
+
+@pytest.mark.python_only
+def test_a_listed_class_need_not_fit_the_labels_type(engine):
+    rows = pl.DataFrame({"y": [1], "p": [1]}).cast(pl.Int8)
+    found = engine.confusion_matrix(rows, "y", "p", classes=[1, 300])
+    assert found.drop("model").rows() == [(1, 1, 1), (1, 300, 0), (300, 1, 0), (300, 300, 0)]

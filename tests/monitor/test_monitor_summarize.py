@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 import pytest
 from logs import START, assert_same, summarize, summary_of
+from surfaces import Engine
 
 import scoreframe as sf
 from scoreframe.monitor import format
@@ -34,6 +35,14 @@ def beside(values, kind):
 @pytest.mark.parametrize("kind", [np.float64, np.float32])
 def test_scores_at_and_beside_every_edge(engine, kind):
     assert_binned_by_the_rule(engine, beside(logs.edges(2)[1:-1], kind))
+
+
+def test_spark_bins_and_sums_as_the_others_do(spark):
+    on_spark, rows = Engine("spark", spark), logs.log(200)
+    for kind in (np.float64, np.float32):
+        assert_binned_by_the_rule(on_spark, beside(logs.edges(2)[1:-1], kind))
+    options = {"by": "g", "weight": "v"}
+    assert_same(summarize(on_spark, rows, **options), summary_of(rows, **options))
 
 
 @pytest.mark.parametrize("kind", [np.float64, np.float32])

@@ -74,7 +74,9 @@ _steepness = first(1 / (c.value - c.lowest), 0) + first(1 / (c.highest - c.value
 # events also leave that variance unsure. The constants come from the coverage benchmark.
 _event_freedom = clip(4 / square(c.stretched_error), 12, None)
 # Average precision is biased upwards as far as negatives weigh more than positives.
-_caution = clip(1 - 0.9 * sqrt(c.p_p / c.positive_size / (c.n_n / c.negative_size)), 0, 1)
+_caution = clip(1 - sqrt(c.p_p / c.positive_size / (c.n_n / c.negative_size)), 0, 1)
+# It is also a mean over the positives alone, although their share moves it.
+_rests_on_each_class = c.is_within_classes | (c.cautious_value > 0)
 
 INTERVAL = Recipe(
     "Each metric's `low` and `high`, from its standard error and the normal quantile `z`.",
@@ -90,7 +92,7 @@ INTERVAL = Recipe(
             c.cluster_freedom,
             where(
                 is_null(c.among),
-                smaller(where(c.is_within_classes, c.class_freedom), _event_freedom),
+                smaller(where(_rests_on_each_class, c.class_freedom), _event_freedom),
             ),
         ),
         # The unweighted rows that would give a proportion this variance, or Kish's if it has none.

@@ -119,8 +119,11 @@ def _forecaster(position: int, classifier: Classifier) -> str:
 def _run(
     macro: str, table: DuckTable, query: Query, classes: Classes, audit: Audit
 ) -> pl.DataFrame:
-    request = text.request(query, query.models, query.keys)
+    # `classes=` may hold a number that the label's own type cannot.
+    is_narrow = query.dtypes["label"].is_integer() and query.dtypes["label"] != classes.dtype
+    rows = f"SELECT * REPLACE (label{'::HUGEINT' * is_narrow} AS label) FROM {INPUT}"
+    request = text.request(query, query.models, query.keys, "_sf_widened")
     asked = f"_sf_class_request({request}, {literal(classes.fixed)})"
-    return table.run(query, [Call(text.built(f"_sf_{macro}_sql(r)", asked), query.models)], audit)[
-        0
-    ]
+    statement = f"FROM (WITH _sf_widened AS ({rows}) {text.built(f'_sf_{macro}_sql(r)', asked)})"
+    [found] = table.run(query, [Call(statement, query.models)], audit)
+    return found

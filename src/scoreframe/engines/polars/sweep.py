@@ -73,10 +73,10 @@ class SortedSweep:
     def spread(
         self, runs: pl.LazyFrame, names: Mapping[str, str], rows: pl.LazyFrame
     ) -> pl.LazyFrame:
-        in_order = self.ordered.select(_run_number()).to_series()
-        run_of_row = in_order.clone().scatter(self.ordered["payload"], in_order)
+        # Left in sorted order, a segment's rows lie together, which speeds up grouping them.
+        run_of_row = self.ordered.select(_run_number()).to_series()
         terms = _run(runs.select(*names).rename(names))[run_of_row]
-        return _run(rows).hstack(terms).lazy()
+        return _run(rows)[self.ordered["payload"]].hstack(terms).lazy()
 
     def fetch(self, result: pl.LazyFrame) -> pl.DataFrame:
         found = _run(result)
