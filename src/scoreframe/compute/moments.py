@@ -61,6 +61,12 @@ def name_of(term: str | None, pair: Pair) -> str:
     return "_".join(pair if len("".join(pair)) == 2 else (str(term), *pair))
 
 
+def _column_of(term: str, amount: str) -> str:
+    """A cluster's `px` and `nx` take the names of the term's sums, so that each is summed once."""
+    shared = dict(zip(AMOUNTS, ("p", "n", *sums_of(term)), strict=False))
+    return shared.get(amount, f"{term}_{amount}")
+
+
 def _mass_of(amount: str, classes: Classes) -> Mass:
     return classes.positive if amount.startswith("p") else classes.negative
 
@@ -99,7 +105,7 @@ def over_clusters(
     """Each segment's moments and sizes by `cluster`, with these sums and maxima of its rows."""
     lib = table.lib
     amounts = {"p": classes.positive.w, "n": classes.negative.w} | {
-        f"{term}_{amount}": _mass_of(amount, classes).w * factor
+        _column_of(term, amount): _mass_of(amount, classes).w * factor
         for term, own in terms.items()
         for amount, factor in own.items()
     }
@@ -110,7 +116,7 @@ def over_clusters(
     clusters = aggregate(rows, (*keys, "cluster"), summed({**amounts, **sums}) | maxima)
 
     def amount(term: str, name: str) -> Any:
-        return lib.col(name if name in "pn" else f"{term}_{name}").cast(lib.Float64)
+        return lib.col(_column_of(term, name)).cast(lib.Float64)
 
     weight, share = amount("", "p") + amount("", "n"), lib.col("share")
     total = weight.sum().over(*keys) if keys else weight.sum()
