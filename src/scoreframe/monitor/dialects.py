@@ -36,12 +36,13 @@ def with_rank(frame: Any, score: Any, cuts: pl.Series) -> Any:
 def fenced(frame: Any, name: str) -> Any:
     """The same rows, in a subquery that PostgreSQL does not merge into the one that reads it.
 
-    It then computes each term once, expects few groups, and so sums them in several processes.
+    It then computes each term once and expects few groups. A quoted offset is a constant from the
+    start, and only then does the planner let each process sum its own rows.
     """
     from ibis.expr.operations import SQLStringView
 
     rows = frame.to_native().alias(name)
-    view = SQLStringView(rows.op(), f"SELECT * FROM {name} OFFSET 0", rows.schema())
+    view = SQLStringView(rows.op(), f"SELECT * FROM {name} OFFSET '0'", rows.schema())
     return nw.from_native(view.to_expr())
 
 
