@@ -10,7 +10,8 @@ import pytest
 import samples
 import warehouses
 from oracle import close
-from warehouse_calls import CALLS, DATA, SWEEPS
+from polars.testing import assert_frame_equal
+from warehouse_calls import CALLS, DATA, SWEEPS, summarize
 
 import scoreframe as sf
 
@@ -49,6 +50,11 @@ def assert_agrees(call, upload, data=DATA, **options):
 def test_results_agree_and_only_they_come_back(upload, fetched, function):
     assert_agrees(CALLS[function], upload, by="g", weight=None if function in SWEEPS else "v")
     assert 0 < sum(rows for _, rows in fetched) <= 3 * 25
+
+
+def test_a_summary_agrees(upload):
+    found, expected = (summarize(rows, by="g", weight="v") for rows in (upload(DATA), DATA))
+    assert_frame_equal(found, expected, rel_tol=1e-9)
 
 
 @pytest.mark.usefixtures("small_ranges")
@@ -96,6 +102,7 @@ SCANS = {
     "roc_curve": (CALLS["roc_curve"], 2, 1),
     "gains_curve": (CALLS["gains_curve"], 2, 1),
     "best_threshold": (CALLS["best_threshold"], 2, 1),
+    "summarize": (summarize, 1, 0),
 }
 
 

@@ -9,7 +9,7 @@ from unittest.mock import patch
 import polars as pl
 import pytest
 import warehouses
-from warehouse_calls import CALLS, DATA
+from warehouse_calls import CALLS, DATA, summarize
 
 ibis = pytest.importorskip("ibis", reason="needs the ibis extra")
 
@@ -60,7 +60,18 @@ def sent(sqlite):
         for call in CALLS.values():
             call(table, by="g", weight="k")
         CALLS["evaluate"](table)
-    return cache(lambda dialect: Sent(queries, table, dialect))
+    return cache(lambda dialect: Sent([*queries, _of_summary(table, dialect)], table, dialect))
+
+
+def _of_summary(table, dialect):
+    """Its query differs by dialect, so SQLite cannot answer it."""
+    with (
+        patch.object(native.Ibis, "dialect", dialect),
+        patch.object(native.Ibis, "to_arrow", side_effect=InterruptedError) as send,
+        pytest.raises(InterruptedError),
+    ):
+        summarize(table, by="g", weight="k")
+    return send.call_args.args[0].to_native()
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)

@@ -11,6 +11,7 @@ DATA = samples.synthetic(300).with_columns(
     cut=pl.col("k") / 5,
     customer=pl.format("c{}", (pl.col("v") ** 2 * 4).cast(pl.Int64)),
     not_s=1 - pl.col("s"),
+    at=pl.datetime(2025, 1, pl.col("k"), 23, 59),
 )
 
 
@@ -18,6 +19,7 @@ def _call(function, *columns, **fixed):
     return lambda rows, **options: function(rows, "y", *columns, **fixed, **options)
 
 
+summarize = _call(sf.monitor.summarize, ["s", "t"], "at", digits=1)
 _CLUSTERED = {"cluster": "customer", "confidence": 0.95}
 SWEEPS = {
     "evaluate": _call(sf.evaluate, "s", metrics=samples.EVERY, confidence=0.95),

@@ -128,7 +128,8 @@ class MySQL(Database):
     def store(self, name, rows, schema):
         _require_all(rows, pl.Series.is_finite, "MySQL has no NaN or infinity")
         self.backend.create_table(name, schema=schema)
-        self.insert(name, rows, "%s")
+        zoned = pl.selectors.datetime(time_zone="*")  # the driver would drop the zone
+        self.insert(name, rows.with_columns(zoned.dt.convert_time_zone("UTC")), "%s")
 
 
 class Trino(Database):

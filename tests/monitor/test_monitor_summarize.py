@@ -41,7 +41,7 @@ def test_spark_bins_and_sums_as_the_others_do(spark):
     on_spark, rows = Engine("spark", spark), logs.log(200)
     for kind in (np.float64, np.float32):
         assert_binned_by_the_rule(on_spark, beside(logs.edges(2)[1:-1], kind))
-    options = {"by": "g", "weight": "v"}
+    options = {"scores": ["s", "t"], "by": "g", "weight": "v"}
     assert_same(summarize(on_spark, rows, **options), summary_of(rows, **options))
 
 
@@ -131,15 +131,16 @@ def test_each_column_is_the_sum_that_the_manual_says(engine, weight):
 
 
 @pytest.mark.warehouses
-def test_models_of_any_types_give_the_same_table_on_every_engine(engine):
+def test_models_of_any_types_give_together_what_each_gives_alone(engine):
     rows = logs.log(200).with_columns(
-        y=pl.col("y").replace_strict({1: "yes", 0: "no"}), t=(pl.col("t") * 900).cast(pl.Int64)
+        y=pl.col("y").replace_strict({1: "yes", 0: "no"}), u=(pl.col("t") * 900).cast(pl.Int64)
     )
     rows = rows.rename({"g": 'é "g"'})
     options = {"by": ["k", 'é "g"'], "positive": "yes", "every": "1w"}
-    assert_same(
-        summarize(engine, rows, ["t", "s"], **options), summary_of(rows, ["t", "s"], **options)
-    )
+    together = summarize(engine, rows, ["t", "u", "s"], **options)
+    for order, model in enumerate("tus", start=1):
+        alone = summary_of(rows, model, **options).with_columns(model_order=order)
+        assert_same(together.filter(model=model), alone)
 
 
 _LAST = timedelta(microseconds=1000)
@@ -162,7 +163,8 @@ _STARTS = {
 @pytest.mark.parametrize("every", _STARTS)
 @pytest.mark.parametrize("kind", ["plain", "zoned", "date"])
 def test_periods(engine, every, kind):
-    times, stored = _TIMES, pl.Series(_TIMES)
+    times = _TIMES[2:] if engine.name == "mysql" else _TIMES  # its zoned times begin in 1970
+    stored = pl.Series(times)
     if kind == "zoned":
         stored = stored.dt.replace_time_zone("UTC").dt.convert_time_zone("America/New_York")
     if kind == "date":
@@ -231,6 +233,7 @@ def test_no_rows_make_an_empty_summary(engine):
     [
         ({"at": [START, None, START]}, {}, "time 'at' holds a null"),
         ({"s": [0.1, 0.2, math.nan]}, {}, "score 's' holds NaN"),
+        ({"t": [0.1, 0.2, math.nan]}, {"scores": ["s", "t"]}, "score 't' holds NaN"),
         ({"y": [0, 2, None]}, {}, "label 'y' holds 2"),
         ({"w": [1, 1, -1]}, {"weight": "w"}, "weight 'w' holds -1"),
         ({"y": ["no", "yes", "No"]}, {"positive": "yes"}, "'No' and 'no' besides 'yes'"),

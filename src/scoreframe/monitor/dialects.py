@@ -15,6 +15,17 @@ def with_ticks(frame: Any, dialect: str, dtype: pl.DataType, step: int) -> Any:
     return nw.from_native(rows.mutate(tick=(seconds / step).floor()))
 
 
+def repeated(frame: Any, dialect: str, times: int) -> Any:
+    """Each row this many times, numbered by `place`. Unlike a union, it reads the table once."""
+    rows = frame.to_native()
+    if dialect == "spark":
+        return nw.from_native(rows.selectExpr("*", f"explode(sequence(0, {times - 1})) AS place"))
+    import ibis
+
+    places = ibis.union(*(ibis.literal(n, "int32").name("place").as_table() for n in range(times)))
+    return nw.from_native(rows.cross_join(places).select(*rows.columns, "place"))
+
+
 def with_rank(frame: Any, score: Any, cuts: pl.Series) -> Any:
     """In PostgreSQL, give a probability its `rank` among the cuts, in place of a `stand_in`.
 
@@ -33,7 +44,7 @@ def with_rank(frame: Any, score: Any, cuts: pl.Series) -> Any:
     )
 
 
-def fenced(frame: Any, name: str) -> Any:
+def fenced(frame: Any) -> Any:
     """The same rows, in a subquery that PostgreSQL does not merge into the one that reads it.
 
     It then computes each term once and expects few groups. A quoted offset is a constant from the
@@ -41,8 +52,8 @@ def fenced(frame: Any, name: str) -> Any:
     """
     from ibis.expr.operations import SQLStringView
 
-    rows = frame.to_native().alias(name)
-    view = SQLStringView(rows.op(), f"SELECT * FROM {name} OFFSET '0'", rows.schema())
+    rows = frame.to_native().alias("scoreframe_terms")
+    view = SQLStringView(rows.op(), "SELECT * FROM scoreframe_terms OFFSET '0'", rows.schema())
     return nw.from_native(view.to_expr())
 
 

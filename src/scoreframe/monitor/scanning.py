@@ -4,6 +4,7 @@ The scan groups by class too, so that a row adds to one class's sums only. The g
 few, are then laid out with the classes side by side.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -25,7 +26,7 @@ from scoreframe.monitor.format import CLASSES, POWERS, SUMS, product
 
 _NO_TIME = "{column} holds a null, but every row needs a time; fill it, or filter those rows"
 _KINDS = {"negative": 0, "positive": 1, "unlabelled": 2}
-_BIN_KEYS = {"whole": "", "rank": 0}  # each with its value where it is not needed
+_FURTHER_KEYS = {"whole": "", "rank": 0, "place": 0}  # each with its value where it is not needed
 
 
 def scan(table: Table, query: Query, every: str, digits: int) -> pl.DataFrame:
@@ -33,15 +34,20 @@ def scan(table: Table, query: Query, every: str, digits: int) -> pl.DataFrame:
     rows = Rows(table, query)
     guards = {model: _guards(rows, model) for model in query.models}
     timed = _with_ticks(rows, every)
-    each = [_groups(rows, timed, model, digits, guards[model]) for model in query.models]
-    groups = table.fetch(table.lib.concat(each))
+    alike: dict[pl.DataType, list[str]] = {}  # a score is binned in its own type
+    for model in query.models:
+        alike.setdefault(query.dtypes[model], []).append(model)
+    groups = pl.concat(
+        (_groups(rows, timed, models, digits, guards[models[0]]) for models in alike.values()),
+        how="diagonal_relaxed",
+    )
     rows.raise_if_alarmed(groups, [guard for own in guards.values() for guard in own])
     if query.positive is not None:
         others = groups["lowest_other"].min(), groups["highest_other"].max()
         audit.require_one_other_class(query, ["label"], others)
     return pl.concat(
-        _side_by_side(groups.filter(place=place), query, model, every, digits)
-        for place, model in enumerate(query.models)
+        _side_by_side(groups.filter(model=model), query, model, every, digits)
+        for model in query.models
     )
 
 
@@ -86,8 +92,21 @@ def _dialect(table: Any) -> str:
     return "polars" if table.lib is pl else str(table.native.dialect)
 
 
+def _stacked(table: Table, frame: Any, models: Sequence[str]) -> Any:
+    """Each row once for every model, with its `place`, and its score in the first's column."""
+    lib = table.lib
+    if lib is pl:
+        frame = frame.join(pl.LazyFrame({"place": range(len(models))}), how="cross")
+    else:
+        from scoreframe.monitor import dialects
+
+        frame = dialects.repeated(frame, _dialect(table), len(models))
+    scores = (lib.when(lib.col("place") == n).then(lib.col(name)) for n, name in enumerate(models))
+    return frame.with_columns(lib.coalesce(*scores).alias(models[0])).drop(*models[1:])
+
+
 def _with_bin_keys(table: Table, frame: Any, score: rules.Column, digits: int) -> Any:
-    """With `stand_in`, and the other `_BIN_KEYS` that this engine and score need."""
+    """With `stand_in`, and `whole` or `rank` if this engine and score need them."""
     frame = edges.with_stand_in(table, frame, score, digits)
     if _dialect(table) != "postgres" or digits == DIGITS[-1]:  # too many edges to send
         return frame
@@ -96,8 +115,13 @@ def _with_bin_keys(table: Table, frame: Any, score: rules.Column, digits: int) -
     return dialects.with_rank(frame, score.values, edges.probability_cuts(score.dtype, digits))
 
 
-def _groups(rows: Rows, frame: Any, model: str, digits: int, guards: list[Guard]) -> Any:
-    table, lib, query = rows.table, rows.table.lib, rows.query
+def _groups(
+    rows: Rows, frame: Any, models: Sequence[str], digits: int, guards: list[Guard]
+) -> pl.DataFrame:
+    """One scan, for models whose scores have one type."""
+    table, lib, query, model = rows.table, rows.table.lib, rows.query, models[0]
+    if len(models) > 1:
+        frame = _stacked(table, frame, models)
     score, truth = rows.column(model), table.flag(rows.is_positive())
     if rows.weight is not None:
         score = score._replace(values=lib.when(~rows.weight.is_null()).then(score.values))
@@ -115,18 +139,15 @@ def _groups(rows: Rows, frame: Any, model: str, digits: int, guards: list[Guard]
         other = lib.when(rows.used(model) & ~rows.is_positive()).then(rows.column("label").values)
         aggregates |= {"lowest_other": other.min(), "highest_other": other.max()}
     keys, present = [*query.keys, "tick", "kind", "stand_in"], frame.collect_schema().names()
-    further = [name for name in _BIN_KEYS if name in present]
+    keys += [name for name in _FURTHER_KEYS if name in present]
     frame = table.logarithms(frame, ["loss"])
     if _dialect(table) == "postgres":
         from scoreframe.monitor import dialects
 
-        frame = dialects.fenced(frame, f"scoreframe_{model}")
-    groups = frame.group_by(*keys, *further).agg(**aggregates)
-    uniform = {
-        name: lib.col(name) if name in further else lib.lit(unused)
-        for name, unused in _BIN_KEYS.items()
-    }
-    return groups.select(*keys, *aggregates, **uniform, place=lib.lit(query.models.index(model)))
+        frame = dialects.fenced(frame)
+    unused = {name: pl.lit(value) for name, value in _FURTHER_KEYS.items() if name not in keys}
+    groups = table.fetch(frame.group_by(*keys).agg(**aggregates)).with_columns(**unused)
+    return groups.with_columns(model=pl.lit(pl.Series(models)).gather("place"))
 
 
 def _products(rows: Rows, score: rules.Column) -> dict[str, Any]:
