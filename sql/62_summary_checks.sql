@@ -38,6 +38,10 @@ HAVING CASE
         ', but this scoreframe reads version 1',
         if(max(summary_version) > 1, '; upgrade scoreframe', '')
     ))
+    WHEN bool_or(n_positive + n_negative + positive_w + negative_w IS NULL)
+        THEN _sf_broken('a sum in the summary holds a null, which summarize never gives')
+    WHEN bool_or(coalesce(isnan(bin), true) AND n_unscored = 0)
+        THEN _sf_broken('the summary has scored rows in no bin, which summarize never gives')
     WHEN _sf_check_same(list(DISTINCT summary_keys), 'keys')
         AND _sf_check_same(list(DISTINCT summary_every), 'every')
         AND _sf_check_same(list(DISTINCT summary_digits), 'digits')

@@ -258,6 +258,16 @@ def test_a_newer_version_and_a_table_of_rows_are_refused(reader):
         evaluate(reader, ROWS)
 
 
+@pytest.mark.parametrize(
+    ("column", "gap", "message"),
+    [("bin", None, "in no bin"), ("bin", float("nan"), "in no bin"), ("positive_w", None, "null")],
+)
+def test_a_summary_that_lost_a_cell_is_refused(reader, column, gap, message):
+    damaged = pl.when(pl.col("bin") == 0.3).then(gap).otherwise(column).alias(column)
+    with reader.raises(f"{message}, which summarize never gives"):
+        evaluate(reader, summary_of(ROWS).with_columns(damaged))
+
+
 def test_crowded_scores_warn_in_large_segments():
     rows = samples.synthetic(1000).with_columns(s=0.3 + pl.col("s") / 20, at=START)
     with pytest.warns(UserWarning, match="'s' crowd into few bins.*more digits than 2"):

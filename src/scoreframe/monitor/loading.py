@@ -41,8 +41,9 @@ def load(data: Any, by: Any, sums: Iterable[str]) -> Summary:
         settings = _settings(source)
         chosen = _chosen(by, settings, source.columns())
         names = {f"key_{place}": name for place, name in enumerate(chosen)}
-        own = dict.fromkeys(["period", *format.PLACES, *sums])
+        own = dict.fromkeys(["period", *format.PLACES, "n_unscored", *sums])
         rows = _read(source, {name: name for name in own} | names)
+    _require_no_gaps(rows)
     restored = {key: pl.col(key) for key in names}
     for key in names:
         if isinstance(dtype := rows.schema[key], pl.Extension):
@@ -116,15 +117,20 @@ def _chosen(by: Any, settings: Settings, columns: Sequence[str]) -> list[str]:
     return chosen
 
 
-def _numbered(rows: pl.DataFrame, every: str) -> pl.DataFrame:
-    period, dtype = pl.col("period"), rows.schema["period"]
-    if dtype not in (pl.Date, pl.Datetime):
-        raise InputError(f"the summary's period has type {dtype}; cast it to a date or time")
+def _require_no_gaps(rows: pl.DataFrame) -> None:
     for column in rows.drop("model", "bin", "w_score", "^key_.*$", strict=False):
         if column.has_nulls():
             raise InputError(
                 f"the summary's {column.name} holds a null, which summarize never gives"
             )
+    if (rows["bin"].fill_nan(None).is_null() & (rows["n_unscored"] == 0)).any():
+        raise InputError("the summary has scored rows in no bin, which summarize never gives")
+
+
+def _numbered(rows: pl.DataFrame, every: str) -> pl.DataFrame:
+    period, dtype = pl.col("period"), rows.schema["period"]
+    if dtype not in (pl.Date, pl.Datetime):
+        raise InputError(f"the summary's period has type {dtype}; cast it to a date or time")
     hours = periods.ticks(period, dtype, "1h")
     number = periods.number(periods.ticks(period, dtype, every), every)
     starts = periods.start(number, every).cast(pl.Datetime("us"))
