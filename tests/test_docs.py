@@ -9,6 +9,7 @@ import importlib
 import os
 import re
 import subprocess
+from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -32,10 +33,10 @@ def run_examples(command, tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "100")
     monkeypatch.setenv("PATH", str(Path(command).parent), prepend=os.pathsep)
-    namespace, connection = {}, sf.register(duckdb.connect())
+    namespace, connect = {}, cache(lambda: sf.register(duckdb.connect()))
     runners = {
         "python": lambda code: exec(code, namespace),
-        "sql": connection.execute,
+        "sql": lambda code: connect().execute(code),
         "sh": lambda code: subprocess.run(["bash", "-eo", "pipefail", "-c", code], check=True),
     }
 
