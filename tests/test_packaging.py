@@ -43,10 +43,8 @@ def test_an_installed_copy_runs_the_main_job(origin, root, tmp_path):
 
     program, data = site / "bin" / "scoreframe", root / "data" / "breast_cancer.csv"
     columns = ["--label", "malignant", "--score", "logistic", "--by", "size"]
-    for engine in ("polars", "duckdb"):
-        rows = run(
-            program, "evaluate", data, *columns, "--engine", engine, "--format=json", **outside
-        )
-        assert sum(row["n"] for row in json.loads(rows)) == 569
+    # These two read what the package holds besides code: the macros, and the report's templates.
+    rows = run(program, "evaluate", data, *columns, "--engine=duckdb", "--format=json", **outside)
+    assert sum(row["n"] for row in json.loads(rows)) == 569
     run(program, "report", data, *columns, **outside)
     assert "Weakest segments" in (tmp_path / "report.html").read_text()

@@ -69,11 +69,26 @@ def test_pathology(surface, reference, line):
     assert (list(found.values()) if len(names) > 1 else found[names[0]]) == expected(line)
 
 
+@cache
+def _auc_and_variance(engine, reference, score, **where):
+    rows = read(reference, {"dataset": "asah", "args": {"where": where}})
+    found = engine.evaluate(rows, "outcome", score, positive="Poor", metrics=["roc_auc"])
+    [variance] = delong_variance_of(engine, rows, "outcome", score, positive="Poor")
+    return found["roc_auc"].item(), variance
+
+
+@cache
+def _paired(engine, reference, a, b):
+    """The test of `a` against `b`, and its standard error."""
+    rows = pl.read_csv(reference / "asah.csv")
+    test = engine.compare(rows, "outcome", b, a, positive="Poor").row(0, named=True)
+    return test, (test["high"] - test["low"]) / 2 / Z95
+
+
 @published("asah", "roc_auc", "delong_var", "delong_ci95")
 def test_delong_variance(engine, reference, line):
-    rows, columns = read(reference, line), ("outcome", line["args"]["score"])
-    auc = engine.evaluate(rows, *columns, positive="Poor", metrics=["roc_auc"])["roc_auc"].item()
-    [variance] = delong_variance_of(engine, rows, *columns, positive="Poor")
+    score, where = line["args"]["score"], line["args"].get("where", {})
+    auc, variance = _auc_and_variance(engine, reference, score, **where)
     plain = [auc + sign * Z95 * variance**0.5 for sign in (-1, 1)]
     values = {"roc_auc": auc, "delong_var": variance, "delong_ci95": plain}
     assert values[line["metric"]] == expected(line)
@@ -81,10 +96,9 @@ def test_delong_variance(engine, reference, line):
 
 @published("asah", "delong_paired_z", "delong_paired_p", "delong_paired_diff_ci95")
 def test_paired_delong(engine, reference, line):
-    rows, first, second = read(reference, line), line["args"]["a"], line["args"]["b"]
-    test = engine.compare(rows, "outcome", second, first, positive="Poor").row(0, named=True)
+    test, error = _paired(engine, reference, **line["args"])
     values = {
-        "delong_paired_z": test["difference"] / (test["high"] - test["low"]) * 2 * Z95,
+        "delong_paired_z": test["difference"] / error,
         "delong_paired_p": test["p_value"],
         "delong_paired_diff_ci95": [test["low"], test["high"]],
     }
@@ -93,10 +107,9 @@ def test_paired_delong(engine, reference, line):
 
 @published("asah", "delong_cov")
 def test_delong_covariance(engine, reference, line):
-    rows, pair = read(reference, line), [line["args"]["a"], line["args"]["b"]]
-    alone = delong_variance_of(engine, rows, "outcome", pair, positive="Poor")
-    test = engine.compare(rows, "outcome", *pair, positive="Poor").row(0, named=True)
-    assert (sum(alone) - ((test["high"] - test["low"]) / 2 / Z95) ** 2) / 2 == expected(line)
+    alone = [_auc_and_variance(engine, reference, score)[1] for score in line["args"].values()]
+    _, error = _paired(engine, reference, **line["args"])
+    assert (sum(alone) - error**2) / 2 == expected(line)
 
 
 def _multiclass(line):

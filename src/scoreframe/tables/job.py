@@ -17,6 +17,7 @@ from scoreframe.tables.arguments import Engine
 
 # A little over the most that Polars was measured to need when it sorts: bytes for each row.
 _ROW_BYTES, _CELL_BYTES = 80, 32
+_FEW_ROWS = 1_000_000  # not worth a connection of their own, which must load the macros
 
 _Options = ParamSpec("_Options")
 
@@ -45,14 +46,13 @@ class Job:
         """The step's result, under the engines' names. `sorts` says that it must hold the rows."""
         table, home, dtypes, rows_on_disk = self.selection
         engine, memory_limit = self._plan(sorts)
-        is_on_disk = rows_on_disk is not None
         with self.source.reading():
             if engine == "duckdb":
-                table = DuckTable(table, memory_limit, is_on_disk)
+                table = DuckTable(table, memory_limit, (rows_on_disk or 0) > _FEW_ROWS)
                 return step.in_sql(table, self.query, *options, **named)
             if engine == "polars":
                 frame = table if home == "polars" else table.pl().lazy().cast(dtypes)
-                table = LazyTable(frame, streams=is_on_disk and not sorts)
+                table = LazyTable(frame, streams=rows_on_disk is not None and not sorts)
             return step.shared(table, self.query, *options, **named)
 
     def shaped(

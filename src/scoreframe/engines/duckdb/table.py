@@ -28,7 +28,7 @@ class Call(NamedTuple):
 class DuckTable:
     data: Any  # a LazyFrame or a relation
     memory_limit: str | None
-    is_on_disk: bool
+    is_large_file: bool
 
     def batches(self, models: Sequence[str]) -> list[list[str]]:
         """The models of each call that sorts. Alone, each frees its memory for the next."""
@@ -50,7 +50,7 @@ class DuckTable:
 
     def _on_frame(self, query: Query, calls: Sequence[Call]) -> list[pl.DataFrame]:
         frame = self.data.select(_portable(*column) for column in query.dtypes.items())
-        may_spill = self.is_on_disk or self.memory_limit is not None
+        may_spill = self.is_large_file or self.memory_limit is not None
         if len(calls) > 1 and not may_spill:
             frame = frame.collect().lazy()
         found = []
