@@ -55,7 +55,9 @@ def run_on_rows(connection: duckdb.DuckDBPyConnection, rows: Any, query: str) ->
     """`rows` are a LazyFrame, or a relation of another connection."""
     is_frame = isinstance(rows, pl.LazyFrame)
     connection.register(TABLE, _Batches(rows) if is_frame else rows.to_arrow_reader())
-    return pl.DataFrame(connection.sql(query).to_arrow_table())
+    # As a relation, the query would be planned twice, which is most of the time for small data.
+    connection.execute(f"CREATE OR REPLACE TEMP TABLE _sf_answer AS {query}")
+    return pl.DataFrame(connection.table("_sf_answer").to_arrow_table())
 
 
 @cache
