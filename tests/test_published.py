@@ -71,7 +71,7 @@ def test_pathology(surface, reference, line):
 
 @cache
 def _auc_and_variance(engine, reference, score, **where):
-    rows = read(reference, {"dataset": "asah", "args": {"where": where}})
+    rows = pl.read_csv(reference / "asah.csv").filter(True, **where)
     found = engine.evaluate(rows, "outcome", score, positive="Poor", metrics=["roc_auc"])
     [variance] = delong_variance_of(engine, rows, "outcome", score, positive="Poor")
     return found["roc_auc"].item(), variance

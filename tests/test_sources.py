@@ -10,6 +10,7 @@ import pyarrow.dataset
 import pytest
 import samples
 from oracle import close
+from surfaces import macro_connection
 
 import scoreframe as sf
 from scoreframe.tables import job
@@ -36,7 +37,6 @@ def _in_parts(folder):
     return folder
 
 
-_CONNECTION = duckdb.connect()  # only its first relation pays for loading the macros
 SOURCES = {
     "lazy": lambda _: DATA.lazy(),
     "pandas": lambda _: DATA.to_pandas().assign(unused=object()),
@@ -45,8 +45,8 @@ SOURCES = {
     "stream": lambda _: DATA.to_arrow().to_reader(max_chunksize=50),
     "dataset": lambda folder: pyarrow.dataset.dataset(_in_parts(folder)),
     "scanner": lambda _: pyarrow.dataset.dataset(DATA.to_arrow()).scanner(),
-    "relation": lambda _: _CONNECTION.from_arrow(DATA.to_arrow()),
-    "relation on a stream": lambda _: _CONNECTION.from_arrow(DATA.to_arrow().to_reader()),
+    "relation": lambda _: macro_connection().from_arrow(DATA.to_arrow()),
+    "relation on a stream": lambda _: macro_connection().from_arrow(DATA.to_arrow().to_reader()),
     "parquet": _saved("it's [1].parquet", pl.DataFrame.write_parquet),
     "csv": _saved("it's [1].csv", pl.DataFrame.write_csv),
     "ipc": _saved("data.arrow", pl.DataFrame.write_ipc),

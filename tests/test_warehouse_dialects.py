@@ -63,15 +63,20 @@ def sent(sqlite):
     return cache(lambda dialect: Sent([*queries, _of_summary(table, dialect)], table, dialect))
 
 
-def _of_summary(table, dialect):
-    """Its query differs by dialect, so SQLite cannot answer it."""
+def _first_query(call, *arguments, **options):
+    """Stops the call before it sends anything."""
     with (
-        patch.object(native.Ibis, "dialect", dialect),
         patch.object(native.Ibis, "to_arrow", side_effect=InterruptedError) as send,
         pytest.raises(InterruptedError),
     ):
-        summarize(table, by="g", weight="k")
+        call(*arguments, **options)
     return send.call_args.args[0].to_native()
+
+
+def _of_summary(table, dialect):
+    """Its query differs by dialect, so SQLite cannot answer it."""
+    with patch.object(native.Ibis, "dialect", dialect):
+        return _first_query(summarize, table, by="g", weight="k")
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
@@ -149,12 +154,7 @@ def test_quantiles_are_asked_for_with_constants(sqlite, dialect, calls):
     """BigQuery takes a number of parts, and Snowflake one share at a time."""
     source, compiler = native.Ibis(sqlite(DATA)), getattr(compilers, dialect).compiler
 
-    with (
-        patch.object(type(sqlite.backend), "compiler", compiler),
-        patch.object(native.Ibis, "to_arrow", side_effect=InterruptedError) as send,
-        pytest.raises(InterruptedError),
-    ):
-        source.quantiles(source.select({"s": "s"}), "s", [0.25, 0.75])
-    query = portable.rewritten(send.call_args.args[0].to_native(), source.source, dialect)
-    text = ibis.to_sql(query, dialect=dialect)
+    with patch.object(type(sqlite.backend), "compiler", compiler):
+        query = _first_query(source.quantiles, source.select({"s": "s"}), "s", [0.25, 0.75])
+    text = ibis.to_sql(portable.rewritten(query, source.source, dialect), dialect=dialect)
     assert all(call in text for call in calls), text

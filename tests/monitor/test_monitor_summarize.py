@@ -138,6 +138,7 @@ def test_models_of_any_types_give_together_what_each_gives_alone(engine):
     rows = rows.rename({"g": 'é "g"'})
     options = {"by": ["k", 'é "g"'], "positive": "yes", "every": "1w"}
     together = summarize(engine, rows, ["t", "u", "s"], **options)
+    assert_same(together, summary_of(rows, ["t", "u", "s"], **options))
     for order, model in enumerate("tus", start=1):
         alone = summary_of(rows, model, **options).with_columns(model_order=order)
         assert_same(together.filter(model=model), alone)
@@ -163,7 +164,7 @@ _STARTS = {
 @pytest.mark.parametrize("every", _STARTS)
 @pytest.mark.parametrize("kind", ["plain", "zoned", "date"])
 def test_periods(engine, every, kind):
-    times = _TIMES[2:] if engine.name == "mysql" else _TIMES  # its zoned times begin in 1970
+    times = _TIMES[2:] if (engine.name, kind) == ("mysql", "zoned") else _TIMES  # only after 1970
     stored = pl.Series(times)
     if kind == "zoned":
         stored = stored.dt.replace_time_zone("UTC").dt.convert_time_zone("America/New_York")
