@@ -1,26 +1,27 @@
 -- The steps of the table macros follow. Each is plain SQL over a table whose name it is given, and
 -- DuckDB computes only the columns that a query reads. This file has each row's part in a sum.
 
--- What each row adds to each class, and its terms. `readings` has `segment, label, weight, score`
--- and `is_called`, the baseline's twins of the last two, and `is_used`. Without a baseline, a model
--- is its own. `positive_v` and `negative_v` are a row's part in a variance.
-CREATE OR REPLACE MACRO _sf_weighed(readings, positive_class, is_frequency) AS TABLE
-WITH _sf_classified AS (
-    SELECT
-        *,
-        if(is_used, _sf_is_positive(label, positive_class), NULL) AS is_positive,
-        if(is_used, _sf_real(weight), 0) AS row_weight,
-        if(is_used, _sf_real(score), 0) AS probability,
-        if(is_used, _sf_real(baseline_score), 0) AS baseline_probability
-    FROM query_table(readings)
-    WHERE _sf_real(weight) IS DISTINCT FROM 0
-)
+-- `readings` has `segment, label, weight, score` and `is_called`, the baseline's twins of the last
+-- two, and `is_used`. Without a baseline, a model is its own.
+CREATE OR REPLACE MACRO _sf_classified(readings, positive_class) AS TABLE
 SELECT
     *,
-    if(is_positive, row_weight, 0) AS positive,
-    if(is_positive, 0, row_weight) AS negative,
-    if(is_frequency, positive, positive * row_weight) AS positive_v,
-    if(is_frequency, negative, negative * row_weight) AS negative_v,
+    if(is_used, _sf_is_positive(label, positive_class), NULL) AS is_positive,
+    if(is_used, _sf_real(weight), 0) AS row_weight,
+    if(is_used, _sf_real(score), 0) AS probability,
+    if(is_used, _sf_real(baseline_score), 0) AS baseline_probability
+FROM query_table(readings)
+WHERE _sf_real(weight) IS DISTINCT FROM 0;
+
+-- What each of those rows adds to each class, and its terms. `positive_v` and `negative_v` are its
+-- part in a variance.
+CREATE OR REPLACE MACRO _sf_weighed(classified, is_weighted, is_frequency) AS TABLE
+SELECT
+    *,
+    if(is_positive, if(is_weighted, row_weight, 1), 0) AS positive,
+    if(NOT is_positive, if(is_weighted, row_weight, 1), 0) AS negative,
+    if(is_frequency OR NOT is_weighted, positive, positive * row_weight) AS positive_v,
+    if(is_frequency OR NOT is_weighted, negative, negative * row_weight) AS negative_v,
     if(is_frequency, row_weight, is_used::DOUBLE) AS size,
     is_called::DOUBLE AS called,
     baseline_is_called::DOUBLE AS baseline_called,
@@ -28,7 +29,7 @@ SELECT
     _sf_row_loss(is_positive, baseline_probability) AS baseline_loss,
     _sf_row_squared_error(is_positive, probability) AS squared_error,
     _sf_row_squared_error(is_positive, baseline_probability) AS baseline_squared_error
-FROM _sf_classified;
+FROM query_table(classified);
 
 CREATE OR REPLACE MACRO _sf_dot(row_weight, term) AS coalesce(sum(row_weight * term), 0);
 

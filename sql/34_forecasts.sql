@@ -169,7 +169,7 @@ _sf_each_class AS (
         _sf_roc_auc(
             sum(positive * _sf_roc_auc_reduced_at(fp, fp_above, negatives)),
             support,
-            sum(negative)
+            sum(gap + tied)
         ) AS area
     FROM _sf_places_by_run('_sf_one_against_rest')
     GROUP BY segment

@@ -197,7 +197,7 @@ WITH _sf_of_one_score AS (
 _sf_bounds AS (
     SELECT
         segment, any_value(positives) AS positives, any_value(negatives) AS negatives,
-        sum(_sf_ratio(positive, place.positives) * _sf_ratio(negative, place.negatives)) / 2
+        sum(_sf_ratio(positive, place.positives) * _sf_ratio(tied, place.negatives)) / 2
             AS bound
     FROM query_table(places) AS place
     GROUP BY segment

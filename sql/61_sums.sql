@@ -105,8 +105,9 @@ CREATE OR REPLACE MACRO _sf_sizes_sql(r) AS if(
 CREATE OR REPLACE MACRO _sf_each_model_sql(r, step) AS [
     _sf_joined([
         _sf_fill('(WITH _sf_readings AS (' || _sf_readings_template() || $$),
+            _sf_classes AS NOT MATERIALIZED (FROM _sf_classified('_sf_readings', {positive})),
             _sf_rows AS NOT MATERIALIZED (
-                FROM _sf_weighed('_sf_readings', {positive}, {is_frequency})
+                FROM _sf_weighed('_sf_classes', {is_weighted}, {is_frequency})
             ),
             _sf_scored AS NOT MATERIALIZED (FROM _sf_rows WHERE is_used),
             _sf_summed AS ($$ || _sf_totals_template() || $$),
@@ -255,96 +256,144 @@ CREATE OR REPLACE MACRO _sf_moments_sql(r, items, terms, sums, sizes := 'NULL') 
     FOR _sf_u IN [{terms: terms, sums: sums::VARCHAR[]}]
 ][1];
 
--- The items that ranking metrics sum, with their `columns`. Those may read `lookups`, of the other
--- items. The items are runs of `_sf_places`, unless pairs or clusters cut across those. Then they
--- are the rows, placed by one side after the other.
-CREATE OR REPLACE MACRO _sf_items_sql(r, columns, lookups) AS _sf_joined([
-    _sf_fill(if(r.slots.is_paired OR r.slots.is_clustered, $$
-        WITH  -- unless is_second
-        ,     -- if is_second
-        _sf_{side}scores AS NOT MATERIALIZED (
-            SELECT segment, is_positive, {side}score AS score FROM _sf_scored
-        ),
-        _sf_{side}before AS NOT MATERIALIZED (
-            FROM _sf_scored                                           -- unless is_second
-            SELECT * REPLACE (baseline_score AS score) FROM _sf_done  -- if is_second
-        ),
-        _sf_{side}items AS (
-            FROM _sf_placed_by_rank('_sf_{side}before')               -- unless is_weighted
-            FROM _sf_anchored('_sf_{side}before', '_sf_{side}scores') -- if is_weighted
-        ),
-        _sf_{side}runs AS (
-            SELECT
-                segment, anchor, is_tied,
-                COLUMNS('^([tf]p(_above)?|positives|negatives|typical_.*)$'),  -- if is_weighted
-                {lookups}
-            FROM _sf_ties_of_positives('_sf_{side}items')             -- unless is_weighted
-            FROM _sf_runs_of_anchored('_sf_{side}items')              -- if is_weighted
-            WINDOW {windows}
-        ),
-        _sf_{side}done AS (
-            SELECT COLUMNS(lambda name: NOT regexp_full_match(name, _sf_place_pattern())), {columns}
-            FROM _sf_with_runs('_sf_{side}items', '_sf_{side}runs')   -- if reads_runs
-            FROM _sf_{side}items                                      -- unless reads_runs
-        )
-        FROM _sf_{side}done  -- if is_last
-    $$, $$
-        SELECT *, {columns} FROM (
-            SELECT *, {lookups}
-            FROM _sf_places                        -- unless has_terms
-            FROM _sf_with_negatives('_sf_places')  -- if has_terms, unless is_weighted
-            FROM _sf_by_class('_sf_places')        -- if has_terms, if is_weighted
-            WINDOW {windows}
-        )
-    $$), {
-        side: _sf_side,
-        is_second: _sf_side <> '',
-        is_last: _sf_side = r.sides[-1],
-        is_weighted: r.slots.is_weighted,
-        has_terms: r.slots.has_intervals,
-        reads_runs: r.slots.is_weighted OR lookups <> '',
-        columns: replace(columns, '{side}', _sf_side),
-        lookups: lookups,
-        windows: 'whole AS (PARTITION BY segment), '
-            'at_or_below AS (whole ORDER BY anchor ASC NULLS FIRST, is_tied DESC NULLS LAST)'
-    })
-    FOR _sf_side IN r.sides
-], '');
+-- Pairs and clusters cut across the items of a sweep, so their moments are those of the rows.
+CREATE OR REPLACE MACRO _sf_is_by_row(r) AS r.slots.is_paired OR r.slots.is_clustered;
 
--- The sums of the ranking metrics. With clusters, all the moments too.
-CREATE OR REPLACE MACRO _sf_ranked_sql(r) AS [
-    _sf_moments_sql(
-        r,
-        if(
-            r.slots.is_ranked,
-            '(' || _sf_items_sql(r, _sf_w['columns'], _sf_w['lookups']) || ')',
-            '_sf_scored'
-        ),
-        _sf_terms(r, ['ranking'] || if(r.slots.is_clustered, ['threshold', 'probability'], [])),
-        _sf_on_sides(_sf_w['sums'], r.sides)
+-- A `part` of the ranking metrics' sweeps, for one side.
+CREATE OR REPLACE MACRO _sf_swept(r, part, side) AS _sf_on_sides(flatten([
+    _sf_sweep[part]
+    FOR _sf_sweep IN list_concat(
+        [_sf_m['sweep'] FOR _sf_m IN r.metrics], [_sf_m['interval_sweep'] FOR _sf_m IN r.uncertain]
     )
-    FOR _sf_w IN [
-        {
-            columns: _sf_joined(flatten([_sf_part['columns'] FOR _sf_part IN _sf_parts])),
-            lookups: _sf_joined(flatten([_sf_part['lookups'] FOR _sf_part IN _sf_parts])),
-            sums: flatten([_sf_part['sums'] FOR _sf_part IN _sf_parts])
-        }
-        FOR _sf_parts IN [
-            [_sf_m['sweep'] FOR _sf_m IN r.metrics]
-            || [_sf_m['interval_sweep'] FOR _sf_m IN r.uncertain]
-        ]
-    ]
+]), [side]);
+
+-- The table `_sf_<side>items` that ranking metrics sum, from `_sf_<side>places`. Its columns may
+-- read lookups, of the other places.
+CREATE OR REPLACE MACRO _sf_items_sql(r, side) AS _sf_fill($$
+    _sf_{side}looked_up AS (
+        SELECT *, {lookups}
+        FROM _sf_{side}places
+        WINDOW
+            whole AS (PARTITION BY segment),
+            at_or_below AS (whole ORDER BY anchor ASC NULLS FIRST)
+    ),
+    _sf_{side}items AS (
+        SELECT *, {columns}
+        FROM _sf_{side}looked_up                  -- unless has_terms
+        FROM _sf_by_class('_sf_{side}looked_up')  -- if has_terms
+    )
+$$, {
+    side: side,
+    has_terms: r.slots.has_intervals,
+    lookups: _sf_joined(_sf_swept(r, 'lookups', side)),
+    columns: _sf_joined(_sf_swept(r, 'columns', side))
+});
+
+-- Whether a row's terms follow from its own place, so that no row need be held or joined.
+CREATE OR REPLACE MACRO _sf_is_streamed(r) AS
+    _sf_is_by_row(r) AND NOT r.slots.is_weighted AND len(_sf_swept(r, 'lookups', '')) = 0;
+
+-- From `_sf_numbered`, one side's items, and the rows with their terms as `_sf_<side>placed`. The
+-- rows go through one side after the other, and are weighed anew after each sort, so that less
+-- travels through it.
+CREATE OR REPLACE MACRO _sf_sweep_sql(r, side) AS _sf_fill(CASE
+    WHEN _sf_is_streamed(r) THEN $$
+        _sf_{side}unplaced AS ({rows}),
+        _sf_{side}placed AS (
+            SELECT COLUMNS(lambda name: NOT _sf_is_of_place(name)), {columns}
+            FROM _sf_placed_by_rank('_sf_{side}unplaced', '_sf_segments')
+        )
+    $$
+    WHEN r.slots.is_weighted OR _sf_is_by_row(r) THEN $$
+        _sf_{side}unplaced AS ({rows}),
+        _sf_{side}scores AS (SELECT segment, is_positive, {side}score AS score FROM _sf_numbered),
+        _sf_{side}anchors AS (FROM _sf_anchored('_sf_{side}unplaced', '_sf_{side}scores')),
+        _sf_{side}weights AS (FROM _sf_weighed('_sf_{side}anchors', {is_weighted}, {is_frequency})),
+        _sf_{side}places AS (FROM _sf_places_of_anchored('_sf_{side}weights')),
+        {items},
+        _sf_{side}placed AS (
+            SELECT own.* EXCLUDE (anchor, is_tied), {terms}
+            FROM _sf_{side}anchors AS own
+            LEFT JOIN _sf_{side}items AS item
+                ON item.segment = own.segment AND item.anchor IS NOT DISTINCT FROM own.anchor
+                AND item.is_tied = own.is_tied AND item.is_positive = own.is_positive
+        )
+    $$
+    ELSE $$
+        _sf_ranks AS (
+            SELECT segment, rank() OVER down - 1 AS rows_above, cume_dist() OVER down AS reach
+            FROM _sf_numbered
+            WINDOW down AS (
+                PARTITION BY segment  -- if is_segmented
+                ORDER BY score DESC NULLS LAST
+            )
+            QUALIFY is_positive
+        ),
+        _sf_places AS (FROM _sf_places_by_rank('_sf_ranks', '_sf_segments')),
+        {items}
+    $$
+END, {
+    side: side,
+    is_segmented: r.slots.has_keys OR r.slots.is_stacked,
+    is_weighted: r.slots.is_weighted,
+    is_frequency: r.slots.is_frequency,
+    rows: if(
+        side = '', 'FROM _sf_numbered', 'SELECT * REPLACE (baseline_score AS score) FROM _sf_placed'
+    ),
+    items: _sf_items_sql(r, side),
+    columns: _sf_joined(_sf_swept(r, 'columns', side)),
+    terms: _sf_joined(_sf_for_each(_sf_terms(r, ['ranking']), side || '{x}'))
+});
+
+-- The sums of one side's ranking metrics, and their moments if the items are the units.
+CREATE OR REPLACE MACRO _sf_ranked_sql(r, side) AS concat(
+    'SELECT segment, ',
+    _sf_joined(_sf_swept(r, 'sums', side) || _sf_row_moments_sql(
+        r, if(_sf_is_by_row(r), [], _sf_terms(r, ['ranking']))
+    )),
+    ' FROM _sf_', side, 'items GROUP BY segment'
+);
+
+-- The queries of the sums that the totals lack.
+CREATE OR REPLACE MACRO _sf_families_sql(r) AS [
+    list_concat(
+        [_sf_ranked_sql(r, _sf_side) FOR _sf_side IN if(_sf_has_items, r.sides, [])],
+        if(r.slots.is_clustered OR (r.slots.is_paired AND r.slots.is_ranked), [_sf_moments_sql(
+            r,
+            '_sf_units',
+            _sf_terms(r, ['ranking'] || if(r.slots.is_clustered, ['threshold', 'probability'], [])),
+            flatten([_sf_swept(r, 'sums', _sf_side) FOR _sf_side IN if(_sf_has_items, [], r.sides)])
+        )], []),
+        list_distinct([_sf_m['family'] FOR _sf_m IN r.metrics])
+    )
+    FOR _sf_has_items IN [r.slots.is_ranked AND NOT _sf_is_streamed(r)]
 ][1];
 
 -- A row of sums for each segment and model.
-CREATE OR REPLACE MACRO _sf_sums_sql(r) AS _sf_each_model_sql(r, if(
-    r.slots.is_weighted,
-    $$WITH _sf_places AS (FROM _sf_places_by_run('_sf_scored'))$$,
-    $$WITH _sf_places AS (FROM _sf_places_by_rank('_sf_scored', '_sf_totals'))$$
-) || _sf_beside_sql('_sf_totals', list_concat(
-    if(r.slots.is_ranked OR r.slots.is_clustered, [_sf_ranked_sql(r)], []),
-    list_distinct([_sf_m['family'] FOR _sf_m IN r.metrics])
-)));
+CREATE OR REPLACE MACRO _sf_sums_sql(r) AS [
+    _sf_each_model_sql(r, _sf_fill(if(len(_sf_families) = 0, 'FROM _sf_totals', $$
+        WITH _sf_segments AS (
+            FROM _sf_numbered_segments('_sf_totals')    -- if is_segmented
+            SELECT *, segment AS keys FROM _sf_totals   -- unless is_segmented
+        ),
+        _sf_numbered AS NOT MATERIALIZED (
+            FROM _sf_numbered_rows('_sf_classes', '_sf_segments')  -- if is_segmented
+            FROM _sf_used_rows('_sf_classes')                      -- unless is_segmented
+        ),
+        {sweeps},  -- if is_ranked
+        _sf_units AS NOT MATERIALIZED (FROM _sf_weighed('{units}', {is_weighted}, {is_frequency}))
+        SELECT * EXCLUDE (keys) REPLACE (keys AS segment) FROM ({sums})
+    $$), struct_insert(
+        r.slots,
+        is_segmented := r.slots.has_keys OR r.slots.is_stacked,
+        sweeps := _sf_joined([_sf_sweep_sql(r, _sf_side) FOR _sf_side IN r.sides]),
+        units := '_sf_' || if(
+            r.slots.is_ranked AND _sf_is_by_row(r), r.sides[-1] || 'placed', 'numbered'
+        ),
+        sums := _sf_beside_sql('_sf_segments', _sf_families)
+    )))
+    FOR _sf_families IN [_sf_families_sql(r)]
+][1];
 
 -- The sums as they are, for a caller that finishes them itself.
 CREATE OR REPLACE MACRO _sf_measure_sql(r) AS _sf_query_sql(

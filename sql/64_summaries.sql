@@ -100,6 +100,7 @@ CREATE OR REPLACE MACRO _sf_merged_sql(r) AS _sf_fill($$
          _sf_totals AS (SELECT *, {moments} FROM _sf_summary_totals('_sf_cells', '_sf_spans')),
          _sf_scored AS (FROM _sf_summary_ties('_sf_weighed_bins', '_sf_spans')),
          _sf_places AS (FROM _sf_places_by_run('_sf_scored'))
+         , {items}  -- if is_ranked
     SELECT {columns} FROM ({sums})
 $$, {
     moments: _sf_joined([
@@ -112,12 +113,15 @@ $$, {
         ) AS {x}_moments$$), {x: _sf_term, v: if(r.slots.is_frequency, 'w', 'w2')})
         FOR _sf_term IN _sf_terms(r, ['threshold', 'probability'])
     ]),
+    is_ranked: r.slots.is_ranked,
+    items: _sf_items_sql(r, ''),
     columns: if(r.slots.is_ranked, $$
         COLUMNS(lambda name: name NOT LIKE 'reduced%'),
         _sf_if_resolved(COLUMNS('^reduced_.*'), unsure, n) AS "\0"
     $$, '*'),
     sums: _sf_beside_sql('_sf_totals', if(r.slots.is_ranked, [
-        _sf_ranked_sql(r), $$FROM _sf_auc_bounds('_sf_places', '_sf_weighed_bins', '_sf_spans')$$
+        _sf_ranked_sql(r, ''),
+        $$FROM _sf_auc_bounds('_sf_places', '_sf_weighed_bins', '_sf_spans')$$
     ], []))
 });
 

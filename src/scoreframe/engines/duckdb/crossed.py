@@ -55,10 +55,14 @@ _sf_runs AS (
 ),
 _sf_placed AS (
     SELECT
-        *,
+        item.*,
         coalesce(if(is_positive, x_of_positive, x_of_negative), 0) AS x,
         coalesce(if(is_positive, r_of_positive, r_of_negative), 0) AS r
-    FROM _sf_with_runs('_sf_anchors', '_sf_runs')
+    FROM _sf_anchors AS item
+    LEFT JOIN _sf_runs AS run
+        ON run.segment IS NOT DISTINCT FROM item.segment
+        AND run.anchor IS NOT DISTINCT FROM item.anchor
+        AND run.is_tied = item.is_tied
 )
 SELECT {keys}, is_reference, '{model}' AS model, {sums} FROM {units} GROUP BY ALL
 """
