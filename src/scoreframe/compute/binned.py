@@ -106,7 +106,7 @@ def _calibration(rows: Rows, binning: Binning | Edges, evaluation: Evaluation) -
         needs = needs._replace(rows=bool(evaluation.uncertain) or evaluation.is_clustered)
         sweep, runs = _in_quantile_bins(rows, needs, binning.bins)
         if needs.rows:
-            binned = sweep.spread(runs, {"bin": "bin"}, rows.scored)
+            binned = sweep.spread(runs, {"bin": ("bin", "bin")}, rows.scored)
             found = _row_sums(rows, binned, evaluation).sort("bin")
         else:
             found = _quantile_sums(sweep, runs, lib).sort("bin")

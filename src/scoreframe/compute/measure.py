@@ -12,6 +12,7 @@ In a paired test, the baseline's sums have the prefix `baseline_`.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import polars as pl
 
@@ -19,6 +20,7 @@ from scoreframe.compute import additive, binned, delong, moments, ranked
 from scoreframe.compute.query import Evaluation, Grouping, Query
 from scoreframe.compute.rows import PREDICTION, Rows, stacks
 from scoreframe.compute.table import (
+    ByClass,
     Needs,
     Table,
     aggregate,
@@ -72,7 +74,7 @@ def _other_families(
     if is_paired and delong.applies(rows, sizes, evaluation):
         found.append(delong.sums(rows, keys, evaluation))
     elif is_paired or evaluation.is_clustered:
-        found.append(_row_by_row(rows, keys, sizes, evaluation))
+        found += _row_by_row(rows, keys, sizes, evaluation)
     elif evaluation.needs("ranking"):
         sweep = rows.table.sweep(rows.scored, keys, rows.column(PREDICTION), Needs(sizes))
         found.append(ranked.of_runs(sweep, rows.table.lib, evaluation))
@@ -81,19 +83,29 @@ def _other_families(
 
 def _row_by_row(
     rows: Rows, keys: Grouping, sizes: pl.Series, evaluation: Evaluation
-) -> pl.DataFrame:
+) -> Iterator[pl.DataFrame]:
     """Pairs and clusters cut across the runs of a sweep, so each row gets its run's terms."""
     table, lib, placed = rows.table, rows.table.lib, rows.scored
+    sides: dict[str, ByClass] = {}
     for side, column in rows.sides.items() if evaluation.needs("ranking") else ():
         sweep = table.sweep(placed, keys, rows.column(column), Needs(sizes, rows=True))
-        names = {name: f"{side}own_{name}" for name in ranked.columns(evaluation)}
-        placed = sweep.spread(ranked.with_terms(sweep, lib, evaluation), names, placed)
+        runs, moved = ranked.with_terms(sweep, lib, evaluation), ranked.columns(evaluation)
+        if lib is pl:  # which can hold the runs, and so move to the rows only what moments read
+            reduced = ranked.reduced_columns(evaluation)
+            read = {*sweep.keys, "positive", *chain(*moved.values())}
+            runs = runs.select(*read).collect(engine="in-memory").lazy()
+            yield ranked.summed_runs(sweep, runs, lib, evaluation, {side: reduced})
+            moved = {name: pair for name, pair in moved.items() if name not in reduced}
+        if own := {f"{side}own_{name}": pair for name, pair in moved.items()}:
+            placed = sweep.spread(runs, own, placed)
+        sides[side] = {name: (new, new) for name, new in zip(moved, own, strict=True)}
     classes = rows.class_weights(evaluation)
-    parts = ranked.parts(lib, classes, evaluation, {side: f"{side}own_" for side in rows.sides})
-    if not evaluation.is_clustered:
-        return table.fetch(aggregate(placed, keys, parts.aggregates(classes)))
-    staged = additive.with_terms(rows, placed, evaluation)
-    terms = parts.terms | additive.factors(rows, evaluation)
-    return table.fetch(
-        moments.over_clusters(lib, staged, keys, classes, terms, parts.sums, parts.highest)
-    )
+    parts = ranked.parts(lib, classes, evaluation, sides)
+    if evaluation.is_clustered:
+        staged = additive.with_terms(rows, placed, evaluation)
+        terms = parts.terms | additive.factors(rows, evaluation)
+        yield table.fetch(
+            moments.over_clusters(lib, staged, keys, classes, terms, parts.sums, parts.highest)
+        )
+    else:
+        yield table.fetch(aggregate(placed, keys, parts.aggregates(classes)))

@@ -8,7 +8,7 @@ import polars as pl
 from scoreframe.compute import moments
 from scoreframe.compute.moments import SIDES, ClassWeights, Factors, Weights
 from scoreframe.compute.query import Evaluation, Sampling
-from scoreframe.compute.table import Sweep, aggregate, summed
+from scoreframe.compute.table import ByClass, Sweep, aggregate, summed
 from scoreframe.compute.uncertainty.recipe import sharing
 from scoreframe.metrics.definition import RankTerm, Reduction
 from scoreframe.metrics.formula import Formula, c, first, where
@@ -30,9 +30,16 @@ class Parts(NamedTuple):
 
 def of_runs(sweep: Sweep, lib: Any, evaluation: Evaluation) -> pl.DataFrame:
     """One model's ranking sums by segment, for independent rows."""
+    runs = with_terms(sweep, lib, evaluation)
+    return summed_runs(sweep, runs, lib, evaluation, {"": columns(evaluation)})
+
+
+def summed_runs(
+    sweep: Sweep, runs: pl.LazyFrame, lib: Any, evaluation: Evaluation, sides: Mapping[str, ByClass]
+) -> pl.DataFrame:
     classes = _classes(lib, evaluation)
-    aggregates = parts(lib, classes, evaluation, {"": ""}).aggregates(classes)
-    return sweep.fetch(aggregate(with_terms(sweep, lib, evaluation), sweep.keys, aggregates))
+    aggregates = parts(lib, classes, evaluation, sides).aggregates(classes)
+    return sweep.fetch(aggregate(runs, sweep.keys, aggregates))
 
 
 def _classes(lib: Any, sampling: Sampling) -> ClassWeights:
@@ -45,35 +52,34 @@ def _reductions(evaluation: Evaluation) -> dict[str, Reduction]:
     return {name: reduction for reduction, name in found if isinstance(reduction, Reduction)}
 
 
-def columns(evaluation: Evaluation) -> list[str]:
-    """Those that `with_terms` adds to the runs, and `parts` reads."""
-    terms = [f"{side}_{term}" for term in evaluation.rank_terms.values() for side in SIDES]
-    return [*_reductions(evaluation), *terms]
+def reduced_columns(evaluation: Evaluation) -> dict[str, tuple[str, str]]:
+    return {name: (name, name) for name in _reductions(evaluation)}
+
+
+def columns(evaluation: Evaluation) -> dict[str, tuple[str, str]]:
+    """Those that `with_terms` adds to the runs, by the name of each reduction and term."""
+    terms = {x: (f"positive_{x}", f"negative_{x}") for x in evaluation.rank_terms.values()}
+    return reduced_columns(evaluation) | terms
 
 
 def parts(
-    lib: Any, classes: ClassWeights, evaluation: Evaluation, sides: Mapping[str, str]
+    lib: Any, classes: ClassWeights, evaluation: Evaluation, sides: Mapping[str, ByClass]
 ) -> Parts:
-    """`sides` gives the prefix of each side's columns, by the prefix of its sums."""
-    found, positive = Parts({}, {}, {}), classes.positive.w
-
-    def values(term: str, prefix: str) -> list[Any]:
-        return [lib.col(f"{prefix}{side}_{term}") for side in SIDES]
-
-    for side, prefix in sides.items():
-        for name, (how, _) in _reductions(evaluation).items():
-            if how == "sum":
-                found.sums[side + name] = positive * lib.col(prefix + name)
+    """`sides` says where the items have some or all of each side's `columns`."""
+    found, positive, reductions = Parts({}, {}, {}), classes.positive.w, _reductions(evaluation)
+    terms: dict[str, list[list[Any]]] = {}
+    for side, own in sides.items():
+        for name, pair in own.items():
+            values = [lib.col(column) for column in pair]
+            if name not in reductions:
+                terms.setdefault(name, []).append(values)
+                each = zip(moments.sums_of(name), classes, values, strict=True)
+                found.sums.update({side + total: weighed.w * x for total, weighed, x in each})
+            elif reductions[name].how == "sum":
+                found.sums[side + name] = positive * values[0]
             else:
-                found.highest[side + name] = lib.when(positive > 0).then(lib.col(prefix + name))
-        for term in evaluation.rank_terms.values():
-            for name, weighed, x in zip(
-                moments.sums_of(term), classes, values(term, prefix), strict=True
-            ):
-                found.sums[side + name] = weighed.w * x
-    for term in evaluation.rank_terms.values():
-        found.terms[term] = moments.factors(*(values(term, prefix) for prefix in sides.values()))
-    return found
+                found.highest[side + name] = lib.when(positive > 0).then(values[0])
+    return found._replace(terms={name: moments.factors(*each) for name, each in terms.items()})
 
 
 def with_terms(sweep: Sweep, lib: Any, evaluation: Evaluation) -> pl.LazyFrame:

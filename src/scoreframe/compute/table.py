@@ -8,6 +8,7 @@ import polars as pl
 from scoreframe.rules import Column
 
 Terms = Mapping[str, pl.Expr]
+ByClass = Mapping[str, tuple[str, str]]  # each term's columns for a positive and for a negative
 
 _MOST_STACKED_ROWS, _FEWEST_STACKED = 2_000_000, 8
 
@@ -48,8 +49,8 @@ class Sweep(Protocol):
     def with_highest(self, runs: pl.LazyFrame, terms: Terms) -> pl.LazyFrame:
         """Give every run each term's highest value in its segment."""
 
-    def spread(self, runs: pl.LazyFrame, names: Mapping[str, str], rows: Any) -> pl.LazyFrame:
-        """Give each of the swept rows these columns of its run, renamed."""
+    def spread(self, runs: pl.LazyFrame, terms: ByClass, rows: Any) -> pl.LazyFrame:
+        """Give each of the swept rows its class's terms in its run."""
 
     def fetch(self, result: pl.LazyFrame) -> pl.DataFrame:
         """A result by `keys`, with the table's own keys in their place."""

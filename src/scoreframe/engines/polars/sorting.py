@@ -20,7 +20,7 @@ def sort_segments(
     ordinal, dtype = _with_room(frame["ordinal"], bits)
     rows = frame.lazy().select(*keys, packed=ordinal.cast(dtype) * 2**bits + payload.cast(dtype))
     if keys:
-        lists = rows.group_by(keys).agg(_PACKED).collect(engine="streaming")
+        lists = rows.group_by(keys).agg(_PACKED).collect(engine="in-memory")
         segments, numbered = lists.select(keys), lists.lazy().drop(keys).with_row_index("segment")
         ordered = numbered.with_columns(_PACKED.list.sort(descending=True)).collect(
             engine="streaming"
@@ -30,9 +30,8 @@ def sort_segments(
         segments = pl.DataFrame()
         flat = rows.select(_PACKED.sort(descending=True), segment=pl.lit(0, pl.get_index_type()))
     mask = pl.lit(2**bits - 1, dtype)
-    return segments, flat.select(
-        "segment", ordinal=_PACKED | mask, payload=(_PACKED & mask).cast(pl.get_index_type())
-    )
+    payload = (_PACKED & mask).cast(pl.UInt32 if bits <= 32 else pl.UInt64)
+    return segments, flat.select("segment", ordinal=_PACKED | mask, payload=payload)
 
 
 def _with_room(ordinals: pl.Series, bits: int) -> tuple[pl.Expr, pl.DataType]:

@@ -3,17 +3,18 @@
 Work done per group is what costs with many segments, so only the sort and the running sums are.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
-from scoreframe.compute.table import Needs, Terms
+from scoreframe.compute.table import ByClass, Needs, Terms
 from scoreframe.engines.polars.sorting import sort_segments
 from scoreframe.rules import Column, columns
 
 _SEGMENT = pl.col("segment")
 _IS_POSITIVE = pl.col("is_positive")
+_PAYLOAD = pl.col("payload")
 
 
 @dataclass(frozen=True)
@@ -35,21 +36,31 @@ class SortedSweep:
         frame = _run(rows.select(*keys, ordinal, _IS_POSITIVE.cast(pl.Boolean), **carried))
         if not (needs.every_score or needs.rows or is_weighted):
             return cls._of_counts(frame, keys)
-        row = pl.int_range(pl.len(), dtype=pl.get_index_type())
-        segments, flat = sort_segments(frame, keys, row, bits=frame.height.bit_length())
-        places = _run(flat)
-        flat = places.hstack(frame.drop(*keys, "ordinal")[places["payload"]]).lazy()
-        ends_run = _ends_run(merge=not needs.every_score)
-        ordered = _run(flat.with_columns(ends_run=ends_run).drop("ordinal"))
-        runs = _weighed_runs(ordered) if is_weighted else _counted_runs(ordered.lazy())
+        row = pl.int_range(pl.len(), dtype=pl.UInt64)
+        bits = frame.height.bit_length() + 1
+        segments, flat = sort_segments(frame, keys, row * 2 + _IS_POSITIVE, bits)
+        flat = flat.with_columns(is_positive=(_PAYLOAD & 1) == 1).select(
+            _SEGMENT,
+            _IS_POSITIVE,
+            row=(_PAYLOAD // 2).cast(pl.get_index_type()),
+            ends_run=_ends_run(merge=not needs.every_score),
+        )
+        ordered = flat.collect(engine="streaming").rechunk()
+        if carried:
+            ordered = ordered.hstack(frame.select(*carried).rechunk()[ordered["row"]])
+        numbered = ordered.lazy().with_row_index("rows_so_far", offset=1)
+        runs = _weighed_runs(ordered) if is_weighted else _counted_runs(numbered)
         return cls(runs.set_sorted("segment"), segments, ordered)
 
     @classmethod
     def _of_counts(cls, frame: pl.DataFrame, keys: Sequence[str]) -> "SortedSweep":
         """Only the class travels with a score, and the sorted rows stream past, never held."""
         segments, flat = sort_segments(frame, keys, _IS_POSITIVE, bits=1)
-        flat = flat.with_columns(is_positive=pl.col("payload") == 1)
-        runs = _counted_runs(flat.with_columns(ends_run=_ends_run(merge=True)))
+        flat = flat.with_columns(is_positive=_PAYLOAD == 1).with_row_index("rows_so_far", offset=1)
+        # Positives come first in a tie, so any other negative belongs to the run of the next row.
+        is_tied = pl.col("ordinal") == pl.col("ordinal").shift(1)
+        is_near = _IS_POSITIVE | _IS_POSITIVE.shift(-1) | is_tied | _ends("segment")
+        runs = _counted_runs(flat.filter(is_near).with_columns(ends_run=_ends_run(merge=False)))
         runs = runs.select("segment", "positive", "negative").collect(engine="streaming").lazy()
         runs = runs.with_columns(positive_squares="positive", negative_squares="negative")
         return cls(runs.set_sorted("segment"), segments, pl.DataFrame())
@@ -69,13 +80,21 @@ class SortedSweep:
     def with_highest(self, runs: pl.LazyFrame, terms: Terms) -> pl.LazyFrame:
         return runs.with_columns(**{name: self._per_segment(x.max()) for name, x in terms.items()})
 
-    def spread(
-        self, runs: pl.LazyFrame, names: Mapping[str, str], rows: pl.LazyFrame
-    ) -> pl.LazyFrame:
-        # Left in sorted order, a segment's rows lie together, which speeds up grouping them.
-        run_of_row = self.ordered.select(_run_number()).to_series()
-        terms = _run(runs.select(*names).rename(names))[run_of_row]
-        return _run(rows)[self.ordered["payload"]].hstack(terms).lazy()
+    def spread(self, runs: pl.LazyFrame, terms: ByClass, rows: pl.LazyFrame) -> pl.LazyFrame:
+        # Left in sorted order, a segment's rows lie together, which speeds up grouping them. The
+        # gathers are lazy, so that only the columns that are read later take part.
+        both = {name: pl.col(own[1]).append(pl.col(own[0])) for name, own in terms.items()}
+        laid = _run(runs.select(**both)).rechunk()  # the negatives' terms, then the positives'
+        offset = _IS_POSITIVE.cast(pl.get_index_type()) * (laid.height // 2)
+        places = self.ordered.select(_run_number() + offset).to_series()
+        parts = [
+            rows.drop(*self.segments.columns, "is_positive").gather(self.ordered["row"]),
+            self.ordered.lazy().select(_IS_POSITIVE.cast(pl.Int8)),
+            laid.lazy().gather(places),
+        ]
+        if self.segments.width:
+            parts.append(self.segments.lazy().gather(self.ordered["segment"]))
+        return pl.concat(parts, how="horizontal")
 
     def fetch(self, result: pl.LazyFrame) -> pl.DataFrame:
         found = _run(result)
@@ -90,10 +109,14 @@ def _run(query: pl.LazyFrame) -> pl.DataFrame:
     return query.collect(engine="in-memory")  # faster than streaming for sorts and windows
 
 
+def _ends(name: str) -> pl.Expr:
+    return pl.col(name).ne_missing(pl.col(name).shift(-1))
+
+
 def _ends_run(*, merge: bool) -> pl.Expr:
     """Neighbouring negatives rank alike against every positive, so metrics can merge them."""
-    ends_segment = _SEGMENT.ne_missing(_SEGMENT.shift(-1))
-    ends_tie = ends_segment | pl.col("ordinal").ne_missing(pl.col("ordinal").shift(-1))
+    ends_segment = _ends("segment")
+    ends_tie = ends_segment | _ends("ordinal")
     if not merge:
         return ends_tie
     lone_negative = ~_IS_POSITIVE & ends_tie & ends_tie.shift(1, fill_value=True)
@@ -112,8 +135,7 @@ def _counted_runs(ordered: pl.LazyFrame) -> pl.LazyFrame:
 
     positive, negative = pl.col("positive"), pl.col("negative")
     return (
-        ordered.with_row_index("rows_so_far", offset=1)
-        .with_columns(positives_so_far=_IS_POSITIVE.cum_sum())
+        ordered.with_columns(positives_so_far=_IS_POSITIVE.cum_sum())
         .filter("ends_run")
         .with_columns(n=within_run("rows_so_far"), positive=within_run("positives_so_far"))
         .with_columns(negative=pl.col("n") - positive, lightest=1.0)

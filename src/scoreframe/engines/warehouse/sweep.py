@@ -8,7 +8,7 @@ import narwhals.stable.v2 as nw
 import polars as pl
 
 from scoreframe import rules
-from scoreframe.compute.table import Needs, per_segment, summed
+from scoreframe.compute.table import ByClass, Needs, per_segment, summed
 from scoreframe.engines.warehouse import ranges
 from scoreframe.rules import Column
 
@@ -92,8 +92,13 @@ class WindowSweep:
         runs = runs.with_columns(**{name: self._highest(x) for name, x in terms.items()})
         return ranges.with_highest(runs, self.keys, list(terms)) if self._is_split else runs
 
-    def spread(self, runs: Any, names: Mapping[str, str], rows: Any) -> Any:
-        return runs.select(*rows.columns, **{new: old for old, new in names.items()})
+    def spread(self, runs: Any, terms: ByClass, rows: Any) -> Any:
+        def own(positive: str, negative: str) -> Any:
+            if positive == negative:
+                return nw.col(positive)
+            return nw.when(nw.col("is_positive") == 1).then(positive).otherwise(negative)
+
+        return runs.select(*rows.columns, **{name: own(*pair) for name, pair in terms.items()})
 
     def fetch(self, result: Any) -> pl.DataFrame:
         return self.table.fetch(result)
