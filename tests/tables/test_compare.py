@@ -197,3 +197,23 @@ def test_the_shortcut_for_auc_equals_the_general_way(dtype, by, monkeypatch):
     for own, one in zip(found, (rows, rows.clear()), strict=True):
         assert_frame_equal(own, sf.compare(one, "y", "s", ["t", "u"], **options), abs_tol=1e-9)
     assert found[0]["p_value"].is_not_null().any()
+
+
+@pytest.mark.parametrize("dtype", [pl.Float64, pl.Int8], ids=str)
+@pytest.mark.parametrize("design", [{}, {"cluster": "c"}], ids=["rows", "clusters"])
+def test_counting_by_rank_equals_summing_weights_of_one(engine, dtype, design):
+    rows = samples.scored(dtype, samples.SCORES[dtype], is_weighted=False)
+    rows = rows.with_columns(t=pl.col("s").shuffle(1), c=pl.int_range(pl.len()) // 2, one=1.0)
+    options = {"by": "g", "min_class_size": 2} | design
+
+    def results(**weight):
+        tests = engine.compare(rows, "y", "s", "t", metrics="roc_auc", **options, **weight)
+        ranked = ["roc_auc", "average_precision"]
+        ends = engine.evaluate(rows, "y", "s", metrics=ranked, confidence=0.95, **options, **weight)
+        return tests, ends
+
+    counted = results()
+    for own, weighed in zip(counted, results(weight="one"), strict=True):
+        assert_frame_equal(own, weighed, abs_tol=1e-9)
+    assert counted[0]["p_value"].is_not_null().any()
+    assert counted[1]["average_precision_low"].is_not_null().any()

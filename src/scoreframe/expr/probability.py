@@ -35,14 +35,14 @@ def _of_probabilities(metric: Metric, truth: pl.Expr, score: Column, rows: Group
     probability = score.values.cast(pl.Float64)
     sums = {"positives": rows.total(truth), "negatives": rows.total(~truth)}
     if metric.formula == ROW_MEAN.formula:  # which spares a sum for each class
-        term = _TERMS[metric.term](truth.cast(pl.Float64), probability)
+        term = _TERMS[metric.term](truth.cast(pl.Int8), probability)
         return reduction.ratio(rows.sum(term), rows.total())
     if metric.bins:
         sums["reduced"] = calibration_gap(truth, probability, rows, int(metric.bins.number()))
     else:
-        term = _TERMS[metric.term](truth.cast(pl.Float64), probability)
+        term = _TERMS[metric.term](truth.cast(pl.Int8), probability)
         sums |= {"positive_sum": rows.sum(term, truth), "negative_sum": rows.sum(term, ~truth)}
-    return reduction.value_of(metric, sums)
+    return reduction.value_of(metric.value, sums)
 
 
 def _reduced(metric: Metric, *inputs: Any) -> pl.Expr:

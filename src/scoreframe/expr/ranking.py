@@ -13,6 +13,7 @@ from scoreframe.expr import reduction
 from scoreframe.expr.reduction import Group
 from scoreframe.metrics import catalog
 from scoreframe.metrics.definition import Metric, Reduction
+from scoreframe.metrics.formula import c
 from scoreframe.rules import Column, columns
 from scoreframe.rules.columns import IntoColumn
 
@@ -25,13 +26,19 @@ class _Class(NamedTuple):
     total: pl.Expr
 
     @classmethod
-    def of(cls, members: pl.Expr, place: pl.Expr, weight: pl.Expr | None) -> "_Class":
-        places = place.filter(members)
-        if weight is None:
-            # As a list, a group's scattered rows are brought together before they are sorted.
-            ordered = places.implode().list.sort().explode(empty_as_null=False)
-            return cls(ordered, None, members.sum().cast(pl.Float64))
-        weights = weight.filter(members)
+    def counted(cls, members: pl.Expr, score: Column, rows: Group) -> "_Class":
+        # As a list, a group's scattered rows are brought together before they are sorted.
+        if score.dtype.is_float():  # whose places cost several passes, so only members get them
+            own = _place(score._replace(values=pl.element()))
+            places = score.values.filter(members).implode().list.eval(own)
+        else:
+            places = _place(score).filter(members).implode()
+        total = rows.total(members).cast(pl.Float64)
+        return cls(places.list.sort().explode(empty_as_null=False), None, total)
+
+    @classmethod
+    def weighed(cls, members: pl.Expr, place: pl.Expr, weight: pl.Expr) -> "_Class":
+        places, weights = place.filter(members), weight.filter(members)
         return cls(places.sort(), weights.sort_by(places), weights.sum())
 
     def before(self, places: pl.Expr) -> pl.Expr:
@@ -51,14 +58,27 @@ class _Class(NamedTuple):
         return _Class(both.explode(empty_as_null=False), weights, self.total * 2)
 
 
+def _place(score: Column) -> pl.Expr:
+    return 0 - columns.ordinal(score)  # Polars cannot negate an Int128
+
+
+def _value(metric: Metric, positives: _Class, negatives: _Class) -> pl.Expr:
+    assert metric.reduction
+    value, sums = metric.value, {"positives": positives.total, "negatives": negatives.total}
+    if metric.reduction != catalog.METRICS["roc_auc"].reduction:
+        sums["reduced"] = _swept(metric.reduction, positives, negatives)
+        return reduction.value_of(value, sums)
+    # It is the mean of the two sides of a tie, so one search of the negatives serves both.
+    probes = positives.around_ties()
+    above = negatives.before(probes.places)
+    if positives.weights is None:
+        value, sums["above"] = value.given({"reduced": c.above / 2 / c.negatives}), above.sum()
+    else:  # the product of two weights could overflow
+        sums["reduced"] = probes.sum(reduction.ratio(above, negatives.total)) / 2
+    return reduction.value_of(value, sums)
+
+
 def _swept(sweep: Reduction, positives: _Class, negatives: _Class) -> pl.Expr:
-    if sweep == catalog.METRICS["roc_auc"].reduction:
-        # It is the mean of the two sides of a tie, so one search of the negatives serves both.
-        probes = positives.around_ties()
-        above = negatives.before(probes.places)
-        if positives.weights is None:
-            return reduction.ratio(above.sum() / 2, negatives.total)
-        return probes.sum(reduction.ratio(above, negatives.total)) / 2  # two weights could overflow
     known = {
         "tp": positives.before(positives.places + 1),
         "fp": negatives.before(positives.places + 1),
@@ -75,21 +95,14 @@ def _swept(sweep: Reduction, positives: _Class, negatives: _Class) -> pl.Expr:
 
 
 def _of_ranks(metric: Metric, truth: pl.Expr, score: Column, rows: Group) -> pl.Expr:
-    def apply(truth: pl.Expr, place: pl.Expr, weight: pl.Expr | None) -> pl.Expr:
-        assert metric.reduction
-        positives, negatives = (_Class.of(side, place, weight) for side in (truth, ~truth))
-        sums = {"positives": positives.total, "negatives": negatives.total}
-        reduced = _swept(metric.reduction, positives, negatives)
-        return reduction.value_of(metric, sums | {"reduced": reduced})
-
     truth = pl.when(rows.used).then(truth)
-    place = 0 - columns.ordinal(score)  # Polars cannot negate an Int128
     if rows.weight is None:
-        return apply(truth, place, None)
+        return _value(metric, *(_Class.counted(side, score, rows) for side in (truth, ~truth)))
     # Weights multiply the uses of each column, so gather a group's rows once, into a list.
-    fields = {"truth": truth, "place": place, "weight": rows.weight}
-    packed = pl.struct(values.alias(name) for name, values in fields.items()).implode()
-    return packed.list.agg(apply(*map(pl.element().struct.field, fields)))
+    packed = pl.struct(truth=truth, place=_place(score), weight=rows.weight).implode()
+    truth, place, weight = map(pl.element().struct.field, ("truth", "place", "weight"))
+    classes = (_Class.weighed(side, place, weight) for side in (truth, ~truth))
+    return packed.list.agg(_value(metric, *classes))
 
 
 area = partial(_of_ranks, catalog.METRICS["roc_auc"])

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 import polars as pl
 
 from scoreframe import errors, messages, rules
-from scoreframe.metrics.definition import Metric
+from scoreframe.metrics.formula import Formula
 from scoreframe.rules import Check, Column, columns
 from scoreframe.rules.columns import IntoColumn
 
@@ -18,7 +18,8 @@ class Group(NamedTuple):
     def total(self, where: pl.Expr | bool = True) -> pl.Expr:
         """The number of used rows that meet the condition, or their weight."""
         if self.weight is None:
-            return (self.used & where).sum().cast(pl.Int64)
+            # Off the streaming engine, a `group_by` counts three times as fast as it sums flags.
+            return self.used.filter(self.used & where).len().cast(pl.Int64)
         return _sum_where(self.weight, self.used & where)
 
     def sum(self, term: pl.Expr, where: pl.Expr | bool = True) -> pl.Expr:
@@ -34,7 +35,7 @@ class Group(NamedTuple):
     def _offenders(self, template: str, column: Column, broken: pl.Expr) -> pl.Expr:
         if template == messages.NAN:  # a group's bits are cheaper to gather than its floats
             return pl.when((self.used & broken).any()).then(pl.lit("NaN"))
-        offenders = pl.when(self.used & broken).then(column.values)
+        offenders = column.values.filter(self.used & broken)
         if column.is_number:
             return shown(offenders.max(), column)
         both = (shown(offenders.min(), column), pl.lit(" and "), shown(offenders.max(), column))
@@ -47,12 +48,12 @@ def ratio(numerator: pl.Expr, denominator: pl.Expr) -> pl.Expr:
     return numerator / pl.when(denominator != 0).then(denominator)
 
 
-def value_of(metric: Metric, sums: Mapping[str, pl.Expr]) -> pl.Expr:
-    """The metric, from the aggregates that its formula reads."""
+def value_of(formula: Formula, sums: Mapping[str, pl.Expr]) -> pl.Expr:
+    """A metric, from the aggregates that its formula reads."""
     # As fields, since Polars would compute an aggregate anew wherever the formula names it.
-    fields = pl.struct(sums[name].cast(pl.Float64).alias(name) for name in metric.value.names)
+    fields = pl.struct(sums[name].cast(pl.Float64).alias(name) for name in formula.names)
     # In a list, since `struct.with_fields` would keep a `group_by` off the streaming engine.
-    value = metric.value.expression(pl.element().struct.field)
+    value = formula.expression(pl.element().struct.field)
     return pl.concat_list(fields).list.eval(value).list.first()
 
 

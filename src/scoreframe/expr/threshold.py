@@ -36,7 +36,7 @@ def _rate(name: str, *inputs: Any, threshold: Threshold, **arguments: float) -> 
     metric = catalog.METRICS[name].given(**arguments) if arguments else catalog.find(name)
 
     def finish(counts: Mapping[str, pl.Expr]) -> pl.Expr:
-        return reduction.value_of(metric, counts)
+        return reduction.value_of(metric.value, counts)
 
     return _from_counts(metric.name, finish, *inputs, threshold=threshold)
 

@@ -48,7 +48,7 @@ def _calibration(metric: ClassMetric, forecast: _Forecast) -> pl.Expr:
     is_right = probabilities.list.arg_max() == truth
     gap = calibration_gap(is_right, probabilities.list.max(), rows, int(metric.number))
     sums = {"reduced": gap, "positives": rows.total(is_right), "negatives": rows.total(~is_right)}
-    return reduction.value_of(catalog.find("calibration_error"), sums)
+    return reduction.value_of(catalog.find("calibration_error").value, sums)
 
 
 def _area(metric: ClassMetric, forecast: _Forecast) -> pl.Expr:
