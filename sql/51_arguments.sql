@@ -193,6 +193,19 @@ CREATE OR REPLACE MACRO _sf_default_threshold() AS 0.5000000;
 CREATE OR REPLACE MACRO _sf_is_default(threshold) AS
     typeof(threshold) = typeof(_sf_default_threshold()) AND threshold::VARCHAR LIKE '0.5000000';
 
+-- What the ranking metrics add to a sweep: `columns` of its items, the `lookups` of other places
+-- that those read, and their `sums`.
+CREATE OR REPLACE MACRO _sf_sweep_of(metrics, uncertain) AS [
+    {
+        columns: _sf_joined(flatten([_sf_part['columns'] FOR _sf_part IN _sf_parts])),
+        lookups: _sf_joined(flatten([_sf_part['lookups'] FOR _sf_part IN _sf_parts])),
+        sums: flatten([_sf_part['sums'] FOR _sf_part IN _sf_parts])
+    }
+    FOR _sf_parts IN [
+        [_sf_m['sweep'] FOR _sf_m IN metrics] || [_sf_m['interval_sweep'] FOR _sf_m IN uncertain]
+    ]
+][1];
+
 -- A request of these binary metrics. `thresholds` are the models' and then any baseline's. The
 -- scores must meet the `rule`, and the metrics' own.
 CREATE OR REPLACE MACRO _sf_evaluation(
@@ -203,6 +216,7 @@ CREATE OR REPLACE MACRO _sf_evaluation(
         _sf_e['request'],
         metrics := _sf_e['metrics'],
         uncertain := _sf_e['uncertain'],
+        sweep := _sf_sweep_of(_sf_e['metrics'], _sf_e['uncertain']),
         baseline := baseline::VARCHAR,
         sides := if(baseline IS NULL, [''], ['', 'baseline_']),
         thresholds := _sf_thresholds(threshold, _sf_e['by_model'], _sf_e['scored']),
@@ -212,6 +226,14 @@ CREATE OR REPLACE MACRO _sf_evaluation(
             min_class_size := _sf_count(min_class_size, 0, 'min_class_size'),
             is_frequency := _sf_is_frequency(weight_kind),
             is_paired := baseline IS NOT NULL,
+            -- Pairs and clusters cut across a sweep's items, so their moments are the rows'.
+            is_by_row := _sf_e['is_by_row'],
+            -- If each row's terms then follow from its own place, no row need be held or joined.
+            is_streamed := _sf_e['is_by_row'] AND _sf_e['request']['weight'] IS NULL
+                AND list_count([_sf_m['interval_sweep']['lookups'] FOR _sf_m IN _sf_e['uncertain']])
+                    = 0,
+            is_segmented :=
+                _sf_e['request']['slots']['has_keys'] OR _sf_e['request']['slots']['is_stacked'],
             has_confidence := confidence IS NOT NULL,
             has_intervals := len(_sf_e['uncertain']) > 0,
             is_cut := list_contains(_sf_e['rules'], 'calls'),
@@ -234,6 +256,7 @@ CREATE OR REPLACE MACRO _sf_evaluation(
             rules := list_append([_sf_m['rule'] FOR _sf_m IN _sf_given['metrics']], rule::VARCHAR),
             scored := _sf_given['request']['models']
                 || if(baseline IS NULL, [], [baseline::VARCHAR]),
+            is_by_row := baseline IS NOT NULL OR _sf_given['request']['cluster'] IS NOT NULL,
             by_model := _sf_mapping(threshold)
         )
         FOR _sf_given IN [{request: request, metrics: metrics}]

@@ -256,17 +256,6 @@ CREATE OR REPLACE MACRO _sf_moments_sql(r, items, terms, sums, sizes := 'NULL') 
     FOR _sf_u IN [{terms: terms, sums: sums::VARCHAR[]}]
 ][1];
 
--- Pairs and clusters cut across the items of a sweep, so their moments are those of the rows.
-CREATE OR REPLACE MACRO _sf_is_by_row(r) AS r.slots.is_paired OR r.slots.is_clustered;
-
--- A `part` of the ranking metrics' sweeps, for one side.
-CREATE OR REPLACE MACRO _sf_swept(r, part, side) AS _sf_on_sides(flatten([
-    _sf_sweep[part]
-    FOR _sf_sweep IN list_concat(
-        [_sf_m['sweep'] FOR _sf_m IN r.metrics], [_sf_m['interval_sweep'] FOR _sf_m IN r.uncertain]
-    )
-]), [side]);
-
 -- The table `_sf_<side>items` that ranking metrics sum, from `_sf_<side>places`. Its columns may
 -- read lookups, of the other places.
 CREATE OR REPLACE MACRO _sf_items_sql(r, side) AS _sf_fill($$
@@ -285,26 +274,22 @@ CREATE OR REPLACE MACRO _sf_items_sql(r, side) AS _sf_fill($$
 $$, {
     side: side,
     has_terms: r.slots.has_intervals,
-    lookups: _sf_joined(_sf_swept(r, 'lookups', side)),
-    columns: _sf_joined(_sf_swept(r, 'columns', side))
+    lookups: r.sweep.lookups,
+    columns: replace(r.sweep.columns, '{side}', side)
 });
-
--- Whether a row's terms follow from its own place, so that no row need be held or joined.
-CREATE OR REPLACE MACRO _sf_is_streamed(r) AS
-    _sf_is_by_row(r) AND NOT r.slots.is_weighted AND len(_sf_swept(r, 'lookups', '')) = 0;
 
 -- From `_sf_numbered`, one side's items, and the rows with their terms as `_sf_<side>placed`. The
 -- rows go through one side after the other, and are weighed anew after each sort, so that less
 -- travels through it.
 CREATE OR REPLACE MACRO _sf_sweep_sql(r, side) AS _sf_fill(CASE
-    WHEN _sf_is_streamed(r) THEN $$
+    WHEN r.slots.is_streamed THEN $$
         _sf_{side}unplaced AS ({rows}),
         _sf_{side}placed AS (
             SELECT COLUMNS(lambda name: NOT _sf_is_of_place(name)), {columns}
             FROM _sf_placed_by_rank('_sf_{side}unplaced', '_sf_segments')
         )
     $$
-    WHEN r.slots.is_weighted OR _sf_is_by_row(r) THEN $$
+    WHEN r.slots.is_weighted OR r.slots.is_by_row THEN $$
         _sf_{side}unplaced AS ({rows}),
         _sf_{side}scores AS (SELECT segment, is_positive, {side}score AS score FROM _sf_numbered),
         _sf_{side}anchors AS (FROM _sf_anchored('_sf_{side}unplaced', '_sf_{side}scores')),
@@ -334,40 +319,40 @@ CREATE OR REPLACE MACRO _sf_sweep_sql(r, side) AS _sf_fill(CASE
     $$
 END, {
     side: side,
-    is_segmented: r.slots.has_keys OR r.slots.is_stacked,
+    is_segmented: r.slots.is_segmented,
     is_weighted: r.slots.is_weighted,
     is_frequency: r.slots.is_frequency,
     rows: if(
         side = '', 'FROM _sf_numbered', 'SELECT * REPLACE (baseline_score AS score) FROM _sf_placed'
     ),
     items: _sf_items_sql(r, side),
-    columns: _sf_joined(_sf_swept(r, 'columns', side)),
+    columns: replace(r.sweep.columns, '{side}', side),
     terms: _sf_joined(_sf_for_each(_sf_terms(r, ['ranking']), side || '{x}'))
 });
 
 -- The sums of one side's ranking metrics, and their moments if the items are the units.
 CREATE OR REPLACE MACRO _sf_ranked_sql(r, side) AS concat(
     'SELECT segment, ',
-    _sf_joined(_sf_swept(r, 'sums', side) || _sf_row_moments_sql(
-        r, if(_sf_is_by_row(r), [], _sf_terms(r, ['ranking']))
+    _sf_joined(_sf_on_sides(r.sweep.sums, [side]) || _sf_row_moments_sql(
+        r, if(r.slots.is_by_row, [], _sf_terms(r, ['ranking']))
     )),
     ' FROM _sf_', side, 'items GROUP BY segment'
 );
 
 -- The queries of the sums that the totals lack.
-CREATE OR REPLACE MACRO _sf_families_sql(r) AS [
-    list_concat(
-        [_sf_ranked_sql(r, _sf_side) FOR _sf_side IN if(_sf_has_items, r.sides, [])],
-        if(r.slots.is_clustered OR (r.slots.is_paired AND r.slots.is_ranked), [_sf_moments_sql(
-            r,
-            '_sf_units',
-            _sf_terms(r, ['ranking'] || if(r.slots.is_clustered, ['threshold', 'probability'], [])),
-            flatten([_sf_swept(r, 'sums', _sf_side) FOR _sf_side IN if(_sf_has_items, [], r.sides)])
-        )], []),
-        list_distinct([_sf_m['family'] FOR _sf_m IN r.metrics])
-    )
-    FOR _sf_has_items IN [r.slots.is_ranked AND NOT _sf_is_streamed(r)]
-][1];
+CREATE OR REPLACE MACRO _sf_families_sql(r) AS list_concat(
+    [
+        _sf_ranked_sql(r, _sf_side)
+        FOR _sf_side IN if(r.slots.is_ranked AND NOT r.slots.is_streamed, r.sides, [])
+    ],
+    if(r.slots.is_clustered OR (r.slots.is_paired AND r.slots.is_ranked), [_sf_moments_sql(
+        r,
+        '_sf_units',
+        _sf_terms(r, ['ranking'] || if(r.slots.is_clustered, ['threshold', 'probability'], [])),
+        _sf_on_sides(r.sweep.sums, if(r.slots.is_streamed, r.sides, []))
+    )], []),
+    list_distinct([_sf_m['family'] FOR _sf_m IN r.metrics])
+);
 
 -- A row of sums for each segment and model.
 CREATE OR REPLACE MACRO _sf_sums_sql(r) AS [
@@ -385,10 +370,9 @@ CREATE OR REPLACE MACRO _sf_sums_sql(r) AS [
         SELECT * EXCLUDE (keys) REPLACE (keys AS segment) FROM ({sums})
     $$), struct_insert(
         r.slots,
-        is_segmented := r.slots.has_keys OR r.slots.is_stacked,
         sweeps := _sf_joined([_sf_sweep_sql(r, _sf_side) FOR _sf_side IN r.sides]),
         units := '_sf_' || if(
-            r.slots.is_ranked AND _sf_is_by_row(r), r.sides[-1] || 'placed', 'numbered'
+            r.slots.is_ranked AND r.slots.is_by_row, r.sides[-1] || 'placed', 'numbered'
         ),
         sums := _sf_beside_sql('_sf_segments', _sf_families)
     )))

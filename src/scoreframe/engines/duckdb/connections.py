@@ -53,8 +53,11 @@ def own(memory_limit: str | None, *, may_spill: bool) -> Iterator[duckdb.DuckDBP
 
 def run_on_rows(connection: duckdb.DuckDBPyConnection, rows: Any, query: str) -> pl.DataFrame:
     """`rows` are a LazyFrame, or a relation of another connection."""
-    is_frame = isinstance(rows, pl.LazyFrame)
-    connection.register(TABLE, Batches(rows) if is_frame else rows.to_arrow_reader())
+    if isinstance(rows, pl.LazyFrame):
+        # Unless it computes something, Polars queues dozens of a file's whole row groups.
+        connection.register(TABLE, Batches(rows.with_columns(_sf_unread=True)))
+    else:
+        connection.register(TABLE, rows.to_arrow_reader())
     # As a relation, the query would be planned twice, which is most of the time for small data.
     connection.execute(f"CREATE OR REPLACE TEMP TABLE _sf_answer AS {query}")
     return pl.DataFrame(connection.table("_sf_answer").to_arrow_table())
