@@ -13,10 +13,11 @@ CREATE OR REPLACE MACRO _sf_terms(r, kinds) AS list_distinct([
     if(list_contains(kinds, _sf_m['kind']), _sf_m['term'], NULL) FOR _sf_m IN r.uncertain
 ]);
 
-CREATE OR REPLACE MACRO _sf_row_moments_sql(r, terms) AS _sf_for_each(terms, if(
+CREATE OR REPLACE MACRO _sf_row_moments_sql(r, terms, weights := 'positive_v, negative_v') AS
+_sf_for_each(terms, if(
     r.slots.is_paired,
-    '_sf_paired_row_moments(positive_v, negative_v, {x}, baseline_{x}) AS {x}_moments',
-    '_sf_row_moments(positive_v, negative_v, {x}) AS {x}_moments'
+    '_sf_paired_row_moments(' || weights || ', {x}, baseline_{x}) AS {x}_moments',
+    '_sf_row_moments(' || weights || ', {x}) AS {x}_moments'
 ));
 
 -- Without a baseline, a model is its own. A constant weight costs nothing for each row.
@@ -188,7 +189,10 @@ CREATE OR REPLACE MACRO _sf_each_model_sql(r, step) AS [
                     '_sf_dot(positive, {side}{x}) AS {side}{x}_positive_sum, '
                     '_sf_dot(negative, {side}{x}) AS {side}{x}_negative_sum'
                 ), r.sides) || _sf_row_moments_sql(
-                    r, if(r.slots.is_clustered, [], _sf_terms(r, ['threshold', 'probability']))
+                    r,
+                    if(r.slots.is_clustered, [], _sf_terms(r, ['threshold', 'probability'])),
+                    -- Under one name, equal sums are computed once.
+                    if(r.slots.is_weighted, 'positive_v, negative_v', 'positive, negative')
                 ))
             )
         }
