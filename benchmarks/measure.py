@@ -12,6 +12,8 @@ import numpy as np
 import polars as pl
 
 _RUNS, _PATIENCE_SECONDS = 3, 5
+_SLOW_SECONDS = 20  # past which a contender has only one round
+rounds = 1  # which `--rounds` sets
 
 
 class Measurement(NamedTuple):
@@ -39,6 +41,15 @@ def alone(function, *arguments):
         return pool.submit(function, *arguments).result()
 
 
+def in_turns(calls):
+    """Each call's best round. Taking turns spreads a busy minute of the machine over them all."""
+    found = {name: alone(*call) for name, call in calls.items()}
+    for name in list(calls) * (rounds - 1):
+        if found[name].seconds < _SLOW_SECONDS:
+            found[name] = min(found[name], alone(*calls[name]), key=lambda one: one.seconds)
+    return found
+
+
 def _timed_on_file(contender, path):
     frame = pl.read_ipc(path).rechunk()
     return timed(contender, frame)
@@ -48,7 +59,7 @@ def race(frame, contenders, tolerance=1e-9):
     """Each contender's measurement, by name. With a tolerance, their answers must agree."""
     with TemporaryDirectory() as folder:
         frame.write_ipc(path := Path(folder, "workload.arrow"), record_batch_size=frame.height)
-        found = {name: alone(_timed_on_file, work, path) for name, work in contenders.items()}
+        found = in_turns({name: (_timed_on_file, work, path) for name, work in contenders.items()})
     if tolerance:
         require_agreement(found, tolerance)
     return found

@@ -7,7 +7,12 @@ import numpy as np
 import polars as pl
 
 import scoreframe as sf
-from benchmarks.measure import heading, row, timed
+from benchmarks.measure import heading, race, row
+
+
+def _report(table):
+    with TemporaryDirectory() as folder:
+        sf.html_report(table, "y", "new", Path(folder, "report.html"), baseline="old", by="g")
 
 
 def run(rows):
@@ -16,8 +21,5 @@ def run(rows):
     odds = np.exp(random.normal(1.2 * y - 2.8) + random.normal(0, 0.3, (2, rows)))
     old, new = odds / (1 + odds)
     table = pl.DataFrame({"y": y, "g": random.integers(20, size=rows), "old": old, "new": new})
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "report.html")
-        found = timed(lambda: sf.html_report(table, "y", "new", path, baseline="old", by="g"))
     heading("Rows", "`html_report`")
-    row(f"{rows:,}", found)
+    row(f"{rows:,}", race(table, {"report": _report}, None)["report"])

@@ -32,8 +32,16 @@ def sums(rows: Rows, keys: Grouping, evaluation: Evaluation) -> pl.DataFrame:
     """By segment, the sums and moments that `compute.ranked` would give."""
     places = {side + "place": 0 - columns.ordinal(rows.column(x)) for side, x in rows.sides.items()}
     scored = rows.scored.select(*keys, pl.col("is_positive") == 1, **places)
+    members = {"positive": pl.col("is_positive"), "negative": ~pl.col("is_positive")}
+    lists = {
+        side + kind: pl.col(f"{side}place").filter(is_member).implode()
+        for side in rows.sides
+        for kind, is_member in members.items()
+    }
+    # Gathered once, a segment's scattered rows are then searched as a group of one row.
+    gathered = aggregate(scored, keys, lists).with_row_index("segment")
     counts = {name: x for side in rows.sides for name, x in _counts(side).items()}
-    found = aggregate(scored, keys, counts).collect(engine="in-memory").lazy()
+    found = aggregate(gathered, ["segment", *keys], counts).collect(engine="in-memory").lazy()
     names = evaluation.sums_of(_AUC)
     each = (_of_class(kind, names["term"]) for kind in moments.SIDES)
     found = found.select(*keys, *each).unnest(*moments.SIDES)
@@ -43,22 +51,21 @@ def sums(rows: Rows, keys: Grouping, evaluation: Evaluation) -> pl.DataFrame:
 
 def _counts(side: str) -> dict[str, pl.Expr]:
     """For each class, a list of the pairs that each row is wrong in, with a tie as 1 and else 2."""
-    place, is_positive, item = pl.col(f"{side}place"), pl.col("is_positive"), pl.element()
-    negatives = place.filter(~is_positive)
+    positives, negatives, item = pl.col(f"{side}positive"), pl.col(f"{side}negative"), pl.element()
     # Each positive twice, just before its tie and just after, so that one search serves both.
-    both = place.filter(is_positive).implode().list.eval(item.append(item + 1))
+    both = positives.list.eval(item.append(item + 1))
 
     def flat(lists: pl.Expr) -> pl.Expr:
         return lists.explode(empty_as_null=False)
 
-    above = flat(negatives.implode().list.sort()).search_sorted(flat(both), side="left")
+    above = flat(negatives.list.sort()).search_sorted(flat(both), side="left")
     half = item.len() // 2
-    outranked = flat(both.list.sort()).search_sorted(negatives, side="right")
+    outranked = flat(both.list.sort()).search_sorted(flat(negatives), side="right")
     return {
         f"{side}positive": above.implode().list.eval(
             item.head(half).cast(pl.Int64) + item.tail(half)
         ),
-        f"{side}negative": (is_positive.sum() * 2.0 - outranked).implode(),
+        f"{side}negative": (positives.list.len().first() * 2.0 - outranked).implode(),
     }
 
 
