@@ -217,3 +217,12 @@ def test_counting_by_rank_equals_summing_weights_of_one(engine, dtype, design):
         assert_frame_equal(own, weighed, abs_tol=1e-9)
     assert counted[0]["p_value"].is_not_null().any()
     assert counted[1]["average_precision_low"].is_not_null().any()
+
+
+@pytest.mark.parametrize("design", [{}, {"weight": "v"}, {"cluster": "c"}], ids=str)
+def test_rows_keep_their_terms_when_polars_streams_them_in_many_batches(design):
+    rows = DATA.with_columns(c=pl.int_range(pl.len()) // 2)
+    options = {"by": "g", "metrics": PAIRED, "totals": "overall"} | design
+    with pl.Config(streaming_chunk_size=7):
+        found = sf.compare(rows, "y", "s", "t", engine="polars", **options)
+    assert_frame_equal(found, sf.compare(rows, "y", "s", "t", engine="duckdb", **options))
