@@ -8,10 +8,10 @@ from scoreframe.compute.moments import Weights
 from scoreframe.compute.query import Evaluation, Grouping, Query, Reads
 from scoreframe.compute.rows import PREDICTION, stacks
 from scoreframe.compute.table import Table
-from scoreframe.engines.polars.sorting import sort_segments
+from scoreframe.engines.polars.sorting import ends, of_own_class, sort_segments
 from scoreframe.rules import columns
 
-_CELL, _SEGMENT, _TIE, _IS_POSITIVE = map(pl.col, ("cell", "segment", "tie", "is_positive"))
+_CELL, _SEGMENT, _IS_POSITIVE = map(pl.col, ("cell", "segment", "is_positive"))
 
 
 def of_rows(
@@ -82,11 +82,11 @@ def _ordered(rows: pl.DataFrame, models: Grouping, cell_count: int) -> pl.DataFr
 
 def _with_terms(pair: pl.DataFrame, row: Weights, evaluation: Evaluation) -> pl.LazyFrame:
     """Tied rows are one run, and so are neighbouring negatives, which rank alike."""
-    ends_tie = _TIE.ne_missing(_TIE.shift(-1))
+    ends_tie = ends("tie")
     is_lone = (_IS_POSITIVE == 0) & ends_tie & ends_tie.shift(1, fill_value=True)
     ends_run = ends_tie & ~(is_lone & is_lone.shift(-1, fill_value=False))
     if is_stacked := "segment" in pair:
-        ends_run |= _SEGMENT.ne_missing(_SEGMENT.shift(-1))
+        ends_run |= ends("segment")
 
     def by_model(values: pl.Expr) -> pl.Expr:
         return values.over("segment") if is_stacked else values
@@ -103,9 +103,6 @@ def _with_terms(pair: pl.DataFrame, row: Weights, evaluation: Evaluation) -> pl.
             by_model(pl.col(*running).last()).name.suffix("_total"),
         )
     )
-    # The negatives' terms are laid out before the positives'.
     terms = crossed.terms(pl, evaluation)
-    both = runs.select(**{name: own[1].append(own[0]) for name, own in terms.items()}).rechunk()
-    run = pl.col("ends_run").shift(1, fill_value=False).cum_sum()
-    places = pair.select(run + _IS_POSITIVE.cast(pl.get_index_type()) * runs.height).to_series()
-    return pair.hstack(both[places]).lazy()
+    laid = runs.select(**{name: own[1].append(own[0]) for name, own in terms.items()}).rechunk()
+    return pair.hstack(laid[of_own_class(laid, pair)]).lazy()

@@ -39,8 +39,23 @@ def _with_room(ordinals: pl.Series, bits: int) -> tuple[pl.Expr, pl.DataType]:
 
     Int64 has one bit to spare for every float between -2 and 2.
     """
-    ends: list[int] = [end for end in (ordinals.min(), ordinals.max()) if isinstance(end, int)]
-    needed = max((end.bit_length() for end in ends), default=0) + bits
+    limits: list[int] = [end for end in (ordinals.min(), ordinals.max()) if isinstance(end, int)]
+    needed = max((end.bit_length() for end in limits), default=0) + bits
     if needed < 128:
         return pl.col("ordinal"), pl.Int64() if needed < 64 else pl.Int128()
     return pl.col("ordinal").rank("dense"), pl.Int128()
+
+
+def ends(name: str) -> pl.Expr:
+    """Whether a sorted row is the last with its value in this column."""
+    return pl.col(name).ne_missing(pl.col(name).shift(-1))
+
+
+def of_own_class(laid: pl.DataFrame, ordered: pl.DataFrame) -> pl.Series:
+    """Each sorted row's position in `laid`: the runs' terms for negatives, then for positives."""
+    offset = pl.col("is_positive").cast(pl.get_index_type()) * (laid.height // 2)
+    return ordered.select(run_number() + offset).to_series()
+
+
+def run_number() -> pl.Expr:
+    return pl.col("ends_run").shift(1, fill_value=False).cum_sum()

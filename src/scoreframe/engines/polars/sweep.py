@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from scoreframe.compute.table import ByClass, Needs, Terms
-from scoreframe.engines.polars.sorting import sort_segments
+from scoreframe.engines.polars.sorting import ends, of_own_class, run_number, sort_segments
 from scoreframe.rules import Column, columns
 
 _SEGMENT = pl.col("segment")
@@ -59,7 +59,7 @@ class SortedSweep:
         flat = flat.with_columns(is_positive=_PAYLOAD == 1).with_row_index("rows_so_far", offset=1)
         # Positives come first in a tie, so any other negative belongs to the run of the next row.
         is_tied = pl.col("ordinal") == pl.col("ordinal").shift(1)
-        is_near = _IS_POSITIVE | _IS_POSITIVE.shift(-1) | is_tied | _ends("segment")
+        is_near = _IS_POSITIVE | _IS_POSITIVE.shift(-1) | is_tied | ends("segment")
         runs = _counted_runs(flat.filter(is_near).with_columns(ends_run=_ends_run(merge=False)))
         runs = runs.select("segment", "positive", "negative").collect(engine="streaming").lazy()
         runs = runs.with_columns(positive_squares="positive", negative_squares="negative")
@@ -84,13 +84,11 @@ class SortedSweep:
         # Left in sorted order, a segment's rows lie together, which speeds up grouping them. The
         # gathers are lazy, so that only the columns that are read later take part.
         both = {name: pl.col(own[1]).append(pl.col(own[0])) for name, own in terms.items()}
-        laid = _run(runs.select(**both)).rechunk()  # the negatives' terms, then the positives'
-        offset = _IS_POSITIVE.cast(pl.get_index_type()) * (laid.height // 2)
-        places = self.ordered.select(_run_number() + offset).to_series()
+        laid = _run(runs.select(**both)).rechunk()
         parts = [
             rows.drop(*self.segments.columns, "is_positive").gather(self.ordered["row"]),
             self.ordered.lazy().select(_IS_POSITIVE.cast(pl.Int8)),
-            laid.lazy().gather(places),
+            laid.lazy().gather(of_own_class(laid, self.ordered)),
         ]
         if self.segments.width:
             parts.append(self.segments.lazy().gather(self.ordered["segment"]))
@@ -109,22 +107,14 @@ def _run(query: pl.LazyFrame) -> pl.DataFrame:
     return query.collect(engine="in-memory")  # faster than streaming for sorts and windows
 
 
-def _ends(name: str) -> pl.Expr:
-    return pl.col(name).ne_missing(pl.col(name).shift(-1))
-
-
 def _ends_run(*, merge: bool) -> pl.Expr:
     """Neighbouring negatives rank alike against every positive, so metrics can merge them."""
-    ends_segment = _ends("segment")
-    ends_tie = ends_segment | _ends("ordinal")
+    ends_segment = ends("segment")
+    ends_tie = ends_segment | ends("ordinal")
     if not merge:
         return ends_tie
     lone_negative = ~_IS_POSITIVE & ends_tie & ends_tie.shift(1, fill_value=True)
     return ends_segment | (ends_tie & ~(lone_negative & lone_negative.shift(-1, fill_value=False)))
-
-
-def _run_number() -> pl.Expr:
-    return pl.col("ends_run").shift(1, fill_value=False).cum_sum()
 
 
 def _counted_runs(ordered: pl.LazyFrame) -> pl.LazyFrame:
@@ -149,7 +139,7 @@ def _weighed_runs(ordered: pl.DataFrame) -> pl.LazyFrame:
     sides = {"positive": weight * _IS_POSITIVE, "negative": weight * ~_IS_POSITIVE}
     return (
         ordered.lazy()
-        .with_columns(run=_run_number().set_sorted())
+        .with_columns(run=run_number().set_sorted())
         .group_by("run", maintain_order=True)
         .agg(
             pl.col("^(segment|threshold)$").first(),
