@@ -790,7 +790,7 @@ CREATE OR REPLACE MACRO _sf_definitions() AS $${
     "has_interval": false,
     "reads_threshold": false,
     "value": "_sf_calibration_error({side}reduced_{place}, positives, negatives, {arguments})",
-    "family": "SELECT segment, reduced AS reduced_{place} FROM _sf_calibration_gap('_sf_units', {arguments})"
+    "family": "SELECT segment, reduced AS reduced_{place} FROM _sf_calibration_gap('_sf_unswept', {arguments})"
   }
 }$$::JSON;
 

@@ -27,7 +27,7 @@ SELECT item.* REPLACE (own.segment AS segment)
 FROM _sf_used_rows(classified) AS item
 LEFT JOIN _sf_with_rows(segments) AS own ON own.keys IS NOT DISTINCT FROM item.segment;
 
--- Without weights, the positives' ranks among all rows give the places, less those among
+-- Without weights, places follow from the positives' `ranks` among all rows, and from those among
 -- themselves. Each positive has its own place, and the first of a tie has the negatives.
 CREATE OR REPLACE MACRO _sf_places_by_rank(ranks, segments) AS TABLE
 WITH _sf_among_positives AS (

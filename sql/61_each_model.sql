@@ -102,7 +102,8 @@ CREATE OR REPLACE MACRO _sf_sizes_sql(r) AS if(
 );
 
 -- `step` for each plan. It reads `_sf_scored`, the rows that a model uses, and `_sf_totals`, its
--- additive sums. The input rules apply only if it reads the latter.
+-- additive sums, or `_sf_classes` to weigh the rows itself. The input rules apply only if it reads
+-- the totals.
 CREATE OR REPLACE MACRO _sf_each_model_sql(r, step) AS [
     _sf_joined([
         _sf_fill('(WITH _sf_readings AS (' || _sf_readings_template() || $$),

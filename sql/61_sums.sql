@@ -151,7 +151,10 @@ CREATE OR REPLACE MACRO _sf_sums_sql(r) AS [
             FROM _sf_used_rows('_sf_classes')                      -- unless is_segmented
         ),
         {sweeps},  -- if is_ranked
-        _sf_units AS NOT MATERIALIZED (FROM _sf_weighed('{units}', {is_weighted}, {is_frequency}))
+        _sf_units AS (FROM _sf_weighed('{units}', {is_weighted}, {is_frequency})),
+        _sf_unswept AS NOT MATERIALIZED (
+            FROM _sf_weighed('_sf_numbered', {is_weighted}, {is_frequency})
+        )
         SELECT * EXCLUDE (keys) REPLACE (keys AS segment) FROM ({sums})
     $$), struct_insert(
         r.slots,

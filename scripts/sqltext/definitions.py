@@ -154,7 +154,7 @@ def _defined(metric: Metric) -> dict[str, Any]:
             f"_sf_{metric.name}_influence", map(column, influence_sums(metric)), metric
         )
     if metric.bins:
-        gap = "_sf_calibration_gap('_sf_units', {arguments})"
+        gap = "_sf_calibration_gap('_sf_unswept', {arguments})"
         found["family"] = f"SELECT segment, reduced AS reduced_{{place}} FROM {gap}"
     if metric.reduction:
         found["sweep"] = _sweep(metric, {"reduced": metric.reduction})
